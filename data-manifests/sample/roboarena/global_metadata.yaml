@@ -1,0 +1,2 @@
+label_origin: source
+embodiment: simulated arm

@@ -1,0 +1,126 @@
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::Annotations;
+
+/// Where a label came from. Reports keep these apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum LabelOrigin {
+    /// A person judged the episode.
+    Human,
+    /// The dataset recorded it, by means that it does not state or by a simulator.
+    Source,
+    /// The pipeline declares that the source holds demonstrations.
+    Assumed,
+    /// It follows from how an item was constructed.
+    Derived,
+    /// A model gave or confirmed it.
+    Model,
+}
+
+impl LabelOrigin {
+    pub const ALL: [Self; 5] = [Self::Human, Self::Source, Self::Assumed, Self::Derived, Self::Model];
+
+    pub fn name(self) -> &'static str {
+        ["human", "source", "assumed", "derived", "model"][self as usize]
+    }
+}
+
+/// A score from 1 (nothing relevant changed) to 5 (everything asked was done).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Label {
+    pub score: u8,
+    pub origin: LabelOrigin,
+}
+
+impl Label {
+    pub fn success(origin: LabelOrigin) -> Self {
+        Self { score: 5, origin }
+    }
+
+    /// Bins progress in `[0, 1]`. A rollout that failed never gets 5, however close it came.
+    pub fn from_progress(progress: f64, success: Option<bool>, origin: LabelOrigin) -> Self {
+        let score = 1 + (4.0 * progress).round_ties_even() as u8;
+        Self { score: if success == Some(false) { score.min(4) } else { score }, origin }
+    }
+}
+
+/// How a rollout fared against the other one that its evaluator compared it with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Preference {
+    Win,
+    Loss,
+    Tie,
+}
+
+/// One attempt at one instruction, without its pixels.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Episode {
+    pub id: String,
+    pub source: String,
+    /// Where it is within its source; never a path outside it.
+    pub source_ref: String,
+    /// The source's own split, which is not the release's.
+    pub source_split: Option<String>,
+    /// The fingerprint of the shown camera's frames.
+    pub recording: String,
+    /// Episodes that must share a split and a bootstrap cluster.
+    pub group: String,
+    pub split: String,
+    pub task: String,
+    pub instruction: String,
+    pub camera: String,
+    pub num_frames: u32,
+    pub fps: Option<f64>,
+    pub embodiment: Option<String>,
+    pub policy: Option<String>,
+    /// `id`, `emb` (new embodiment) or `env` (new environment).
+    pub domain: String,
+    pub tags: Vec<String>,
+    pub label: Option<Label>,
+    pub success: Option<bool>,
+    pub partial_success: Option<f64>,
+    pub preference: Option<Preference>,
+    pub annotations: Annotations,
+}
+
+impl Episode {
+    /// Whether the episode is known to have done what its instruction asks.
+    pub fn succeeded(&self) -> bool {
+        self.success.unwrap_or(self.label.is_some_and(|label| label.score == 5))
+    }
+
+    pub fn failed(&self) -> bool {
+        self.success.map_or(self.label.is_some_and(|label| label.score < 5), |success| !success)
+    }
+}
+
+/// `count` of `frames` indices, the first and last among them. Short clips repeat frames; one frame is the last.
+pub fn evenly_spaced(frames: u32, count: u32) -> Vec<u32> {
+    let last = u64::from(frames.saturating_sub(1));
+    match u64::from(count) {
+        1 => vec![last as u32],
+        count => (0..count).map(|k| (k * last / (count - 1)) as u32).collect(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn progress_is_binned_half_to_even() {
+        let score = |progress, success| Label::from_progress(progress, success, LabelOrigin::Human).score;
+        assert_eq!([0.0, 0.125, 0.33, 0.375, 0.625, 0.8, 1.0].map(|p| score(p, None)), [1, 1, 2, 3, 3, 4, 5]);
+        assert_eq!(score(0.95, Some(false)), 4);
+    }
+
+    #[test]
+    fn spacing_keeps_both_ends() {
+        assert_eq!(evenly_spaced(10, 8), [0, 1, 2, 3, 5, 6, 7, 9]);
+        assert_eq!(evenly_spaced(2, 4), [0, 0, 0, 1]);
+        assert_eq!(evenly_spaced(9, 1), [8]);
+    }
+}

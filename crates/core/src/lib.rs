@@ -1,0 +1,18 @@
+//! The vocabulary that every stage shares: an [`Episode`] with its [`Label`], the table [`rows`] made from
+//! episodes, content-derived ids, and the [`Tally`] that makes a stage's counts add up.
+//!
+//! Nothing here touches a file or a network.
+
+mod annotations;
+mod episode;
+mod error;
+pub mod hash;
+pub mod progress;
+pub mod rows;
+mod tally;
+pub mod text;
+
+pub use annotations::{Annotations, Counterfactual, Recovery, RecoveryRole, Span};
+pub use episode::{Episode, Label, LabelOrigin, Preference, evenly_spaced};
+pub use error::{Context, Error, ErrorKind, Result, suggest};
+pub use tally::Tally;

@@ -1,0 +1,43 @@
+//! Exact frames as JPEG. A [`VideoIndex`] is made without decoding; [`video_frames`] then decodes as little as
+//! it can, and frame `i` is always frame `i` of a full sequential decode. [`still`] fits a stored image.
+//!
+//! FFmpeg is handed bytes, never a name, so it can open no other file and no URL. Nothing here knows a dataset.
+
+mod container;
+mod index;
+mod picture;
+mod runs;
+mod still;
+mod video;
+
+pub use index::{Scanned, VideoIndex};
+pub use picture::{Rgb, View};
+pub use still::{is_black, rgb, still};
+pub use video::video_frames;
+
+/// The checksum of one still-encoded frame, from which recordings are recognised.
+pub fn checksum(bytes: &[u8]) -> u64 {
+    crc_fast::checksum(crc_fast::CrcAlgorithm::Crc64Nvme, bytes)
+}
+
+/// The largest frame that is decoded: twice 8K.
+const MAX_PIXELS: i64 = 1 << 26;
+
+fn init() {
+    static ONCE: std::sync::Once = std::sync::Once::new();
+    ONCE.call_once(|| ffmpeg_next::log::set_level(ffmpeg_next::log::Level::Quiet));
+}
+
+fn undecodable(cause: impl std::fmt::Display) -> rewardsmith_core::Error {
+    rewardsmith_core::Error::input(format!("cannot be decoded: {cause}"))
+}
+
+/// FFmpeg's version, on which the bytes of re-encoded frames depend.
+pub fn encoder_version() -> String {
+    let dotted = |version: u32| format!("{}.{}.{}", version >> 16, version >> 8 & 255, version & 255);
+    format!(
+        "libavcodec {}, libswscale {}",
+        dotted(ffmpeg_next::codec::version()),
+        dotted(ffmpeg_next::software::scaling::version())
+    )
+}

@@ -1,0 +1,18 @@
+//! Bytes in and out. A [`Location`] names a local or remote file or folder, a [`Blob`] reads ranges of one,
+//! and [`AtomicFile`] writes one whole or not at all.
+//!
+//! Nothing here knows a dataset format.
+
+mod atomic;
+mod blob;
+mod cache;
+pub mod http;
+mod location;
+mod remote;
+mod watch;
+
+pub use atomic::{AtomicFile, write};
+pub use blob::{Blob, BlobReader};
+pub use cache::{cache_dir, downloads_size, trim_downloads};
+pub use location::{Entry, Location, MAX_TEXT};
+pub use watch::{Stamps, Watch};

@@ -1,0 +1,87 @@
+use rewardsmith_core::{Error, Result, text::excerpt};
+use serde_json::Value;
+
+/// One value of a user's table, with the name of its column for messages.
+#[derive(Clone, Copy)]
+pub struct Cell<'a> {
+    pub column: &'a str,
+    pub value: &'a Value,
+}
+
+impl Cell<'_> {
+    pub fn refuse(&self, wanted: &str) -> Error {
+        Error::input(format!("`{}` is `{}`", self.column, excerpt(&self.text().unwrap_or_default(), 80)))
+            .hint(format!("write {wanted}, or leave it blank"))
+    }
+
+    /// `None` for a blank cell.
+    pub fn text(&self) -> Option<String> {
+        match self.value {
+            Value::Null => None,
+            Value::String(text) => Some(text.trim().to_owned()).filter(|text| !text.is_empty()),
+            other => Some(other.to_string()),
+        }
+    }
+
+    /// As [`text`](Self::text), but also `None` for the ways in which tools spell a missing value.
+    pub fn present(&self) -> Option<String> {
+        self.text().filter(|text| {
+            !["na", "n/a", "#n/a", "nan", "null", "none", "<na>", "-", "?", "\\n"]
+                .contains(&text.to_lowercase().as_str())
+        })
+    }
+
+    pub fn number(&self) -> Result<Option<f64>> {
+        let Some(text) = self.present() else { return Ok(None) };
+        if text.split_once(',').is_some_and(|(whole, rest)| rest.len() == 3 && whole != "0") {
+            return Err(self.refuse("it without the comma, which could mark thousands or decimals"));
+        }
+        let number = text.replace(',', ".").parse::<f64>().ok().filter(|number| number.is_finite());
+        number.map(Some).ok_or_else(|| self.refuse("a number"))
+    }
+
+    pub fn whole(&self, range: std::ops::RangeInclusive<u32>) -> Result<Option<u32>> {
+        let fits = |number: f64| {
+            number.fract() == 0.0 && (f64::from(*range.start())..=f64::from(*range.end())).contains(&number)
+        };
+        match self.number() {
+            Ok(number) if number.is_none_or(fits) => Ok(number.map(|number| number as u32)),
+            _ => Err(self.refuse(&format!("a whole number from {} to {}", range.start(), range.end()))),
+        }
+    }
+
+    pub fn flag(&self) -> Result<Option<bool>> {
+        let Some(text) = self.present() else { return Ok(None) };
+        match text.to_lowercase().as_str() {
+            "1" | "1.0" | "1,0" | "true" | "t" | "yes" | "y" | "success" | "succeeded" | "successful" | "pass" => {
+                Ok(Some(true))
+            }
+            "0" | "0.0" | "0,0" | "false" | "f" | "no" | "n" | "failure" | "failed" | "fail" => Ok(Some(false)),
+            _ => Err(self.refuse("yes or no, true or false, 1 or 0")),
+        }
+    }
+
+    /// A list, or text separated by commas, semicolons or bars.
+    pub fn list(&self) -> Vec<String> {
+        match self.json() {
+            Some(Value::Array(items)) => {
+                items.iter().filter_map(|value| Cell { column: self.column, value }.text()).collect()
+            }
+            _ => {
+                let text = self.present().unwrap_or_default();
+                let items =
+                    text.trim_matches(['[', ']']).split([',', ';', '|']).map(|item| item.trim().trim_matches('\''));
+                items.filter(|item| !item.is_empty()).map(str::to_owned).collect()
+            }
+        }
+    }
+
+    /// A nested value, which a CSV file holds as JSON text.
+    pub fn json(&self) -> Option<Value> {
+        match self.value {
+            Value::Array(_) | Value::Object(_) => Some(self.value.clone()),
+            Value::String(text) if text.starts_with(['[', '{']) => serde_json::from_str(text).ok(),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,19 @@
+//! Tables in and out. [`ParquetWriter`] and [`read_rows`] carry typed rows; a [`Sheet`] is a table as a person
+//! saved it; [`TableWriter`] writes whichever format a file's extension names.
+//!
+//! Nothing here knows a stage.
+
+mod cell;
+mod delimited;
+mod output;
+mod parquet_in;
+mod parquet_out;
+mod schema;
+mod sheet;
+
+pub use cell::Cell;
+pub use output::{Format, TableWriter, write_rows, write_values};
+pub use parquet_in::{ParquetFile, read_rows};
+pub use parquet_out::ParquetWriter;
+pub use schema::{Row, fields, hub_features};
+pub use sheet::{Column, Sheet, SheetRow, column_key, read_lines};

@@ -166,7 +166,7 @@ pub struct Expected {
     pub success: Option<bool>,
     /// An item that this one must not outscore.
     pub at_most: Option<String>,
-    /// Stages, as positions in the clip.
+    /// Stages: frames of a recorded clip, positions in a synthetic one.
     pub spans: Vec<Span>,
     /// Where a failure, rewind or stall begins: a frame of a recorded clip, a position in a synthetic one.
     pub onset: Option<u32>,

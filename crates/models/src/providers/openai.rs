@@ -1,0 +1,87 @@
+//! OpenAI's chat completions, which vLLM, llama-server, Ollama and OpenRouter also speak.
+
+use serde_json::{Value, json};
+
+use super::{Wire, base64, joined_text, message, set_given, turns};
+use crate::{CapField, Model, Part, Reply, Request, Status};
+
+pub(super) struct OpenAi;
+
+impl Wire for OpenAi {
+    fn home(&self) -> (&'static str, &'static str) {
+        ("https://api.openai.com/v1", "OPENAI_API_KEY")
+    }
+
+    fn path(&self, _: &Model) -> Vec<String> {
+        vec!["chat".into(), "completions".into()]
+    }
+
+    fn headers(&self, key: Option<&str>) -> Vec<(&'static str, String)> {
+        key.map(|key| ("authorization", format!("Bearer {key}"))).into_iter().collect()
+    }
+
+    fn body(&self, model: &Model, request: &Request) -> Value {
+        let part = |part: &Part| match part {
+            Part::Text(text) => json!({"type": "text", "text": text}),
+            Part::Jpeg(bytes) => {
+                json!({"type": "image_url", "image_url": {"url": format!("data:image/jpeg;base64,{}", base64(bytes))}})
+            }
+        };
+        let last = match request.parts.as_slice() {
+            [Part::Text(text)] => text.as_str().into(),
+            parts => parts.iter().map(part).collect(),
+        };
+        let system = request.preamble.system.iter().map(|system| json!({"role": "system", "content": system}));
+        let settings = model.settings();
+        let at_openai = model.spec().url.as_ref().is_none_or(|url| url.host_str() == Some("api.openai.com"));
+        let cap = match settings.cap_field.unwrap_or(if at_openai {
+            CapField::MaxCompletionTokens
+        } else {
+            CapField::MaxTokens
+        }) {
+            CapField::MaxCompletionTokens => "max_completion_tokens",
+            CapField::MaxTokens => "max_tokens",
+        };
+        let format =
+            |schema| json!({"type": "json_schema", "json_schema": {"name": "reply", "strict": true, "schema": schema}});
+        let mut body = json!({"model": model.spec().name});
+        set_given(
+            &mut body,
+            [
+                (cap, model.max_tokens().into()),
+                ("messages", system.chain(turns(request, |text| text.into(), last, message)).collect()),
+                ("response_format", request.preamble.schema.as_ref().map(format).into()),
+                ("temperature", settings.temperature.into()),
+                ("top_p", settings.top_p.into()),
+                // Repeats under one seed would be copies.
+                ("seed", settings.seed.map(|seed| seed.wrapping_add(request.sample.into())).into()),
+                ("reasoning_effort", settings.effort.clone().into()),
+            ],
+        );
+        body
+    }
+
+    fn reply(&self, body: &Value) -> Option<Reply> {
+        let choice = body["choices"].as_array()?.first().unwrap_or(&Value::Null);
+        let content = &choice["message"]["content"];
+        let refusal = choice["message"]["refusal"].as_str().filter(|refusal| !refusal.is_empty());
+        let status = match choice["finish_reason"].as_str() {
+            _ if refusal.is_some() => Status::Refused,
+            Some("length" | "model_length" | "abort") => Status::CutOff,
+            Some("content_filter") => Status::Blocked,
+            Some("error") => return None,
+            _ => Status::Answered,
+        };
+        let version: Vec<&str> =
+            ["model", "system_fingerprint"].iter().filter_map(|field| body[field].as_str()).collect();
+        Some(Reply {
+            status,
+            text: refusal
+                .or(content.as_str())
+                .map_or_else(|| joined_text(content, |block| block["type"] == "text"), str::to_owned),
+            input_tokens: body["usage"]["prompt_tokens"].as_u64(),
+            output_tokens: body["usage"]["completion_tokens"].as_u64(),
+            served_by: (!version.is_empty()).then(|| version.join(" ")),
+        })
+    }
+}

@@ -1,0 +1,198 @@
+//! Every reply ever received, in one SQLite file that several processes can share.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use rewardsmith_core::{Error, Result};
+use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+use serde::Serialize;
+
+use crate::{Key, Reply, Status};
+
+const FORMAT: i64 = 1;
+
+/// `replies` holds at most one final reply a request. `non_answers` is a log, and is never read as data.
+const TABLES: &str = "
+    CREATE TABLE IF NOT EXISTS replies (key BLOB NOT NULL UNIQUE, model TEXT NOT NULL, status TEXT NOT NULL, text TEXT NOT NULL,
+        input_tokens INTEGER, output_tokens INTEGER, served_by TEXT, time INTEGER NOT NULL);
+    CREATE TABLE IF NOT EXISTS non_answers (key BLOB NOT NULL, model TEXT NOT NULL, status TEXT NOT NULL, text TEXT NOT NULL,
+        input_tokens INTEGER, output_tokens INTEGER, served_by TEXT, time INTEGER NOT NULL);
+    PRAGMA user_version = 1;";
+
+pub struct Recorded {
+    connection: Connection,
+    path: PathBuf,
+}
+
+pub(crate) struct Record {
+    pub key: Key,
+    pub reply: Reply,
+    /// Asking again cannot improve on it.
+    pub is_final: bool,
+}
+
+/// What is recorded of one model.
+#[derive(Debug, Serialize)]
+pub struct RecordedModel {
+    pub model: String,
+    pub replies: i64,
+    pub non_answers: i64,
+    pub input_tokens: i64,
+    pub output_tokens: i64,
+}
+
+fn now() -> i64 {
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs() as i64)
+}
+
+fn failure(path: &Path) -> impl Fn(rusqlite::Error) -> Error {
+    move |error| {
+        Error::failed(format!("{}: {error}", path.display()))
+            .hint("check the disk, or set `REWARDSMITH_CACHE` to another folder")
+    }
+}
+
+fn find(connection: &Connection, key: Key) -> rusqlite::Result<Option<Reply>> {
+    let reply = |row: &rusqlite::Row| {
+        let name = row.get_ref(0)?.as_str()?;
+        let status = Status::ALL.into_iter().find(|status| status.name() == name).unwrap_or(Status::Invalid);
+        Ok(Reply { status, text: row.get(1)?, ..Reply::default() })
+    };
+    connection.prepare_cached("SELECT status, text FROM replies WHERE key = ?")?.query_row([key.0], reply).optional()
+}
+
+impl Recorded {
+    pub fn open() -> Result<Self> {
+        Self::open_in(&rewardsmith_store::cache_dir()?)
+    }
+
+    pub fn open_in(folder: &Path) -> Result<Self> {
+        fs_err::create_dir_all(folder)?;
+        let path = folder.join("replies.sqlite");
+        let open = || {
+            let connection = Connection::open(&path)?;
+            connection.busy_timeout(Duration::from_secs(120))?;
+            // Not WAL, which is unsafe on NFS, where home folders often are.
+            connection.execute_batch(
+                "PRAGMA journal_mode = PERSIST; PRAGMA synchronous = NORMAL; PRAGMA cache_size = -32768;",
+            )?;
+            let format: i64 = connection.query_row("PRAGMA user_version", [], |row| row.get(0))?;
+            if format == 0 {
+                connection.execute_batch(&format!("BEGIN IMMEDIATE; {TABLES} COMMIT;"))?;
+            }
+            Ok((connection, format))
+        };
+        let (connection, format) = open().map_err(failure(&path))?;
+        if format > FORMAT {
+            return Err(Error::input(format!("{} has format {format}, from a later rewardsmith", path.display()))
+                .hint("upgrade rewardsmith"));
+        }
+        Ok(Self { connection, path })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(crate) fn get(&mut self, keys: &[Key]) -> Result<Vec<Option<Reply>>> {
+        let mut read = || {
+            let transaction = self.connection.transaction()?;
+            keys.iter().map(|key| find(&transaction, *key)).collect::<rusqlite::Result<_>>()
+        };
+        read().map_err(failure(&self.path))
+    }
+
+    /// Commits all or none. Where another process recorded a reply first, that one stands and is returned,
+    /// so that both build the same release; `usable` can disown one that today's parser does not take.
+    pub(crate) fn put(
+        &mut self,
+        model: &str,
+        records: &[Record],
+        usable: &dyn Fn(&Reply) -> bool,
+    ) -> Result<Vec<Option<Reply>>> {
+        let mut write = || {
+            let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let (mut earlier, time) = (Vec::new(), now());
+            for Record { key, reply, is_final } in records {
+                let insert = |sql: &str| {
+                    let tokens = [reply.input_tokens, reply.output_tokens]
+                        .map(|count| count.map(|count| count.min(1 << 40) as i64));
+                    transaction.prepare_cached(sql)?.execute(params![
+                        key.0,
+                        model,
+                        reply.status.name(),
+                        reply.text,
+                        tokens[0],
+                        tokens[1],
+                        reply.served_by,
+                        time
+                    ])
+                };
+                let sql = if *is_final {
+                    "INSERT OR IGNORE INTO replies VALUES (?,?,?,?,?,?,?,?)"
+                } else {
+                    "INSERT INTO non_answers VALUES (?,?,?,?,?,?,?,?)"
+                };
+                let mut first = None;
+                if insert(sql)? == 0 {
+                    first = find(&transaction, *key)?.filter(usable);
+                    if first.is_none() {
+                        insert("INSERT OR REPLACE INTO replies VALUES (?,?,?,?,?,?,?,?)")?;
+                    }
+                }
+                earlier.push(first);
+            }
+            transaction.commit().map(|()| earlier)
+        };
+        write().map_err(failure(&self.path))
+    }
+
+    pub fn models(&self) -> Result<Vec<RecordedModel>> {
+        const SQL: &str = "SELECT model, SUM(final), SUM(1 - final), COALESCE(SUM(input_tokens), 0), COALESCE(SUM(output_tokens), 0)
+            FROM (SELECT 1 AS final, * FROM replies UNION ALL SELECT 0, * FROM non_answers) GROUP BY model ORDER BY model";
+        let model = |row: &rusqlite::Row| {
+            Ok(RecordedModel {
+                model: row.get(0)?,
+                replies: row.get(1)?,
+                non_answers: row.get(2)?,
+                input_tokens: row.get(3)?,
+                output_tokens: row.get(4)?,
+            })
+        };
+        self.connection
+            .prepare(SQL)
+            .and_then(|mut query| query.query_map([], model)?.collect())
+            .map_err(failure(&self.path))
+    }
+
+    /// The latest non-answers, as (model, why, raw text).
+    pub fn non_answers(&self, count: u32) -> Result<Vec<(String, String, String)>> {
+        let query = self.connection.prepare("SELECT model, status, text FROM non_answers ORDER BY rowid DESC LIMIT ?");
+        query
+            .and_then(|mut query| query.query_map([count], |row| row.try_into())?.collect())
+            .map_err(failure(&self.path))
+    }
+
+    /// Deletes what matches every given condition, and returns how many rows that was.
+    pub fn prune(
+        &mut self,
+        model: Option<&str>,
+        older_than_days: Option<u32>,
+        only_non_answers: bool,
+    ) -> Result<usize> {
+        let before = older_than_days.map(|days| now() - i64::from(days) * 86400);
+        let mut delete = || {
+            let transaction = self.connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let mut count = 0;
+            for table in ["non_answers", "replies"].iter().take(if only_non_answers { 1 } else { 2 }) {
+                count += transaction.execute(
+                    &format!("DELETE FROM {table} WHERE (?1 IS NULL OR model = ?1) AND (?2 IS NULL OR time <= ?2)"),
+                    params![model, before],
+                )?;
+            }
+            transaction.commit()?;
+            self.connection.execute_batch("PRAGMA journal_mode = DELETE; VACUUM").map(|()| count)
+        };
+        delete().map_err(failure(&self.path))
+    }
+}

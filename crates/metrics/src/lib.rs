@@ -1,5 +1,11 @@
 //! Every formula, as pure functions. Nothing here opens a file or knows a model.
 
+mod bootstrap;
+mod random;
 mod rate;
+mod stats;
 
+pub use bootstrap::{FEW_CLUSTERS, RESAMPLES, cluster_bootstrap, percentile_interval};
+pub use random::Random;
 pub use rate::{Rate, wilson};
+pub use stats::{auroc, deviation, mean, median, pearson, quantile, ranks, spearman};

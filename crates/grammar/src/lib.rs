@@ -15,9 +15,7 @@ pub struct Task {
 }
 impl fmt::Display for Task {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.steps
-            .iter()
-            .try_for_each(|s| writeln!(f, "{}", s.text))
+        self.steps.iter().try_for_each(|s| writeln!(f, "{}", s.text))
     }
 }
 #[derive(Clone, Debug, Deserialize)]

@@ -9,6 +9,7 @@ mod error;
 pub mod hash;
 pub mod progress;
 pub mod rows;
+pub mod rule;
 mod tally;
 pub mod text;
 

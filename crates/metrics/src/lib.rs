@@ -1,8 +1,11 @@
 //! Every formula, as pure functions. Nothing here opens a file or knows a model.
 
+pub mod agreement;
 mod bootstrap;
 mod random;
 mod rate;
+pub mod reward;
+pub mod rollout;
 mod stats;
 
 pub use bootstrap::{FEW_CLUSTERS, RESAMPLES, cluster_bootstrap, percentile_interval};

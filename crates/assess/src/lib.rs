@@ -1,0 +1,1 @@
+//! The quality of policy rollouts, and policies compared.

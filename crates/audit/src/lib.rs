@@ -1,0 +1,1 @@
+//! Validators against people, and people against each other.

@@ -1,0 +1,53 @@
+use std::io::{ErrorKind as IoKind, Write};
+use std::process::ExitCode;
+
+use rewardsmith_core::{Error, ErrorKind, Result};
+use serde::Serialize;
+use serde_json::{Value, json};
+
+/// What a command has to say: as one JSON object, and as text for people.
+pub struct Output {
+    json: Value,
+    text: String,
+    failure: Option<Error>,
+}
+
+impl Output {
+    pub fn new(json: impl Serialize, text: impl ToString) -> Result<Self> {
+        Ok(Self { json: serde_json::to_value(json).map_err(Error::failed)?, text: text.to_string(), failure: None })
+    }
+
+    /// The result is printed all the same, and the command exits with `failure`'s code.
+    pub fn failing(self, failure: impl Into<Option<Error>>) -> Self {
+        Self { failure: failure.into(), ..self }
+    }
+}
+
+/// Text from datasets and models must not steer the terminal.
+pub fn printable(text: &str) -> String {
+    text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', " ")
+}
+
+pub fn finish(result: Result<Output>, as_json: bool) -> ExitCode {
+    let Output { mut json, text, mut failure } =
+        result.unwrap_or_else(|error| Output { json: json!({}), text: String::new(), failure: Some(error) });
+    if let (Some(error), Some(object)) = (&failure, json.as_object_mut()) {
+        object.extend([("error".to_owned(), json!(error.message)), ("hint".to_owned(), json!(error.hint))]);
+    }
+    let shown = if as_json { json.to_string() } else { printable(text.trim_end()) };
+    if !shown.is_empty()
+        && let Err(error) = writeln!(std::io::stdout(), "{shown}")
+        && error.kind() != IoKind::BrokenPipe
+    {
+        failure.get_or_insert(Error::from(error).at("stdout"));
+    }
+    let Some(error) = failure else { return ExitCode::SUCCESS };
+    let hint = error.hint.map(|hint| format!("\n\nhint: {hint}")).unwrap_or_default();
+    // There is nowhere left to report a closed stderr.
+    let _ = writeln!(std::io::stderr(), "{}", printable(&format!("error: {}{hint}", error.message)));
+    ExitCode::from(match error.kind {
+        ErrorKind::Failed => 1,
+        ErrorKind::Input => 2,
+        ErrorKind::Interrupted => 130,
+    })
+}

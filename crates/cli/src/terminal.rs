@@ -1,0 +1,91 @@
+//! Progress on stderr, Ctrl-C, and the last word on a panic.
+
+use std::io::{IsTerminal, Write};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use rewardsmith_core::progress::{Progress, interrupt};
+use rewardsmith_core::{Error, Result};
+
+use crate::output::printable;
+
+/// A log file gets a line of progress this often.
+const LOG_EVERY: Duration = Duration::from_secs(10);
+
+#[derive(Clone)]
+pub struct Terminal {
+    quiet: bool,
+    bar: ProgressBar,
+    logged: Arc<Mutex<Instant>>,
+}
+
+impl Terminal {
+    pub fn new(quiet: bool) -> Self {
+        let bar = if quiet || !std::io::stderr().is_terminal() { ProgressBar::hidden() } else { ProgressBar::new(0) };
+        Self { quiet, bar, logged: Arc::new(Mutex::new(Instant::now())) }
+    }
+
+    pub fn progress(&self) -> Arc<dyn Progress> {
+        Arc::new(self.clone())
+    }
+
+    pub fn clear(&self) {
+        self.bar.finish_and_clear();
+    }
+}
+
+impl Progress for Terminal {
+    fn begin(&self, stage: &str, total: u64) {
+        let template =
+            if total == 0 { "{msg}: {human_pos}" } else { "{msg} {wide_bar} {human_pos}/{human_len}, {eta} left" };
+        self.bar.set_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()));
+        self.bar.reset();
+        self.bar.set_length(total);
+        self.bar.set_message(printable(stage));
+    }
+
+    fn advance(&self, units: u64) {
+        self.bar.inc(units);
+        if self.bar.is_hidden() && !self.quiet {
+            let mut logged = self.logged.lock().unwrap_or_else(PoisonError::into_inner);
+            if logged.elapsed() >= LOG_EVERY {
+                *logged = Instant::now();
+                let total = self.bar.length().filter(|total| *total > 0).map(|total| format!(" of {total}"));
+                self.note(&format!("{}: {}{}", self.bar.message(), self.bar.position(), total.unwrap_or_default()));
+            }
+        }
+    }
+
+    fn note(&self, line: &str) {
+        // Progress is not worth failing for.
+        let _ = self.bar.suspend(|| writeln!(std::io::stderr(), "{}", printable(line)));
+    }
+}
+
+/// The first Ctrl-C asks the stages to stop at a safe point; the second ends the process.
+pub fn stop_on_ctrl_c() -> Result<()> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
+    std::thread::spawn(move || {
+        runtime.block_on(async {
+            if tokio::signal::ctrl_c().await.is_ok() {
+                interrupt();
+                let _ = writeln!(std::io::stderr(), "\nstopping; press Ctrl-C again to stop at once");
+                let _ = tokio::signal::ctrl_c().await;
+                std::process::exit(130);
+            }
+        })
+    });
+    Ok(())
+}
+
+/// Libraries panic on some damaged files, and the readers turn that into errors. So only an uncaught panic is shown.
+pub fn catch_panic<T>(job: impl FnOnce() -> Result<T>) -> Result<T> {
+    static FIRST: OnceLock<String> = OnceLock::new();
+    panic::set_hook(Box::new(|info| drop(FIRST.set(info.to_string()))));
+    panic::catch_unwind(AssertUnwindSafe(job)).unwrap_or_else(|_| {
+        let cause = FIRST.get().map_or("", String::as_str);
+        Err(Error::failed(format!("internal error: {cause}")).hint("this is a bug in rewardsmith; please report it"))
+    })
+}

@@ -1,0 +1,1 @@
+//! Diagnostic clips, counterfactuals and step orders.

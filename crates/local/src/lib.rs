@@ -1,0 +1,1 @@
+//! Embedded inference: a chat model and an entailment model.

@@ -1,0 +1,1 @@
+//! The quality of rollouts and the strength of policies.

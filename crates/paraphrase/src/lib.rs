@@ -1,0 +1,1 @@
+//! Candidate wordings of each kind.

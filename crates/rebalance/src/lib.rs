@@ -1,0 +1,1 @@
+//! Label distributions and leak-free splits.

@@ -1,0 +1,1 @@
+//! Writing, checking, comparing and exporting releases.

@@ -1,0 +1,1 @@
+//! Running a reward model over items.

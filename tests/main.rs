@@ -1,0 +1,14 @@
+//! End-to-end tests: each runs the real binary in a folder of its own.
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod assess;
+mod audit;
+mod build;
+mod diagnose;
+mod grammar;
+mod ingest;
+mod models;
+mod release;
+mod score;
+mod support;
+mod wordings;

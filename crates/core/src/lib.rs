@@ -10,6 +10,7 @@ pub mod hash;
 pub mod progress;
 pub mod rows;
 pub mod rule;
+pub mod sampled;
 mod tally;
 pub mod text;
 

@@ -1,0 +1,164 @@
+//! The decision log: an append-only file of ratings and rulings, one JSON object a line.
+
+mod case;
+mod effect;
+mod entry;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::path::Path;
+
+use rewardsmith_core::hash::Hasher;
+use rewardsmith_core::{Context, Error, Result};
+use rewardsmith_store::Location;
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+pub use case::Case;
+pub use effect::{Applied, Overruled};
+pub use entry::{Entry, Judgement, Meaning, Rollout};
+
+const FORMAT: u64 = 1;
+
+#[derive(Clone, Debug, Default)]
+pub struct Log {
+    name: String,
+    entries: Vec<Entry>,
+}
+
+/// The two things that people rate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Subject {
+    Wordings,
+    Rollouts,
+}
+
+impl Judgement {
+    pub fn subject(&self) -> Subject {
+        if self.rollout.is_some() { Subject::Rollouts } else { Subject::Wordings }
+    }
+}
+
+fn parse(line: &str) -> Result<Entry> {
+    let mend = "mend or remove the line; each is one JSON object, as `rewardsmith audit rule` writes it";
+    let refuse = |error: serde_json::Error| Error::input(error.to_string().replace(" line 1 ", " ")).hint(mend);
+    let mut object: Map<String, Value> = serde_json::from_str(line).map_err(refuse)?;
+    match object.shift_remove("format").and_then(|format| format.as_u64()) {
+        Some(FORMAT) => {}
+        Some(newer @ 2..) => {
+            return Err(Error::input(format!("the entry has format {newer}, and this version reads format {FORMAT}"))
+                .hint("install a newer rewardsmith"));
+        }
+        _ => return Err(Error::input("the line has no `format`, so it is no entry of a decision log").hint(mend)),
+    }
+    let entry: Entry = serde_json::from_value(object.into()).map_err(refuse)?;
+    entry.check().map_err(|error| error.hint(mend))?;
+    Ok(entry)
+}
+
+fn line(entry: &Entry) -> String {
+    #[derive(Serialize)]
+    struct Line<'a> {
+        format: u64,
+        #[serde(flatten)]
+        entry: &'a Entry,
+    }
+    format!("{}\n", serde_json::json!(Line { format: FORMAT, entry }))
+}
+
+impl Log {
+    pub fn read(location: &Location) -> Result<Self> {
+        let (name, text) = (location.to_string(), location.read_text()?);
+        let lines = text.lines().enumerate().filter(|(_, line)| !line.trim().is_empty());
+        let entries =
+            lines.map(|(at, line)| parse(line).at(format_args!("{name}:{}", at + 1))).collect::<Result<_>>()?;
+        Ok(Self { name, entries })
+    }
+
+    /// As [`read`](Self::read), for a log that is about to be written and may not exist yet.
+    pub fn read_or_empty(path: &Path) -> Result<Self> {
+        if path.exists() {
+            return Self::read(&Location::local(path));
+        }
+        Ok(Self { name: path.display().to_string(), entries: Vec::new() })
+    }
+
+    /// Returns once all of `entries` are on disk; after an error none is. Other processes may append too.
+    pub fn append(&mut self, path: &Path, entries: Vec<Entry>) -> Result<()> {
+        entries.iter().try_for_each(Entry::check)?;
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        fs_err::create_dir_all(folder)?;
+        let mut file = fs_err::OpenOptions::new().read(true).append(true).create(true).open(path)?;
+        file.file().lock().at(path.display())?;
+        let (length, mut last) = (file.metadata()?.len(), *b"\n");
+        if length > 0 {
+            file.seek(SeekFrom::End(-1))?;
+            file.read_exact(&mut last)?;
+        }
+        let text = String::from(if last == *b"\n" { "" } else { "\n" }) + &entries.iter().map(line).collect::<String>();
+        if let Err(error) = file.write_all(text.as_bytes()).and_then(|()| file.sync_data()) {
+            file.set_len(length)?;
+            return Err(error.into());
+        }
+        if length == 0 {
+            fs_err::File::open(folder)?.sync_all()?;
+        }
+        self.entries.extend(entries);
+        Ok(())
+    }
+
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
+    }
+
+    /// A hash of the entries, whatever the file's name and line ends.
+    pub fn fingerprint(&self) -> String {
+        self.entries.iter().fold(&mut Hasher::new("decisions"), |hasher, entry| hasher.add(line(entry))).hex()
+    }
+
+    /// The guide versions whose entries count. Where several were used, the log itself must say which.
+    pub fn guides(&self, subject: Subject) -> Result<BTreeSet<&str>> {
+        let (mut seen, mut counted, mut open) = (BTreeSet::new(), BTreeSet::new(), false);
+        for entry in &self.entries {
+            if let Entry::Pool { guides, .. } = entry {
+                (counted, open) = (guides.iter().map(String::as_str).collect(), false);
+            } else if let Some(judgement) = entry.judgement().filter(|judgement| judgement.subject() == subject)
+                && seen.insert(judgement.guide.as_str())
+                && counted.insert(&judgement.guide)
+            {
+                open = counted.intersection(&seen).count() > 1;
+            }
+        }
+        if open {
+            let versions = Vec::from_iter(seen).join("`, `");
+            return Err(Error::input(format!("{} has entries under different guides: `{versions}`", self.name)).hint(
+                format!("name those that count: `rewardsmith audit pool {} VERSION... --reason TEXT`", self.name),
+            ));
+        }
+        Ok(&counted & &seen)
+    }
+
+    /// The cases by id, from the entries that `keep` picks.
+    pub fn cases_where(&self, keep: impl Fn(&Judgement) -> bool) -> BTreeMap<&str, Case<'_>> {
+        let mut cases: BTreeMap<&str, Case> = BTreeMap::new();
+        for entry in &self.entries {
+            let Some(judgement) = entry.judgement().filter(|judgement| keep(judgement)) else { continue };
+            let case = cases.entry(&judgement.case).or_default();
+            if matches!(entry, Entry::Ruling(_)) {
+                case.ruling = Some(judgement);
+            } else {
+                case.ratings.insert(&judgement.rater, judgement);
+            }
+        }
+        cases
+    }
+
+    /// The cases by id, under the [`guides`](Self::guides) that count.
+    pub fn cases(&self, subject: Subject) -> Result<BTreeMap<&str, Case<'_>>> {
+        let guides = self.guides(subject)?;
+        Ok(self.cases_where(|judgement| judgement.subject() == subject && guides.contains(judgement.guide.as_str())))
+    }
+}

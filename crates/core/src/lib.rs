@@ -11,6 +11,7 @@ pub mod progress;
 pub mod rows;
 pub mod rule;
 pub mod sampled;
+pub mod scores;
 mod tally;
 pub mod text;
 

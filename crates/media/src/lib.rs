@@ -5,12 +5,14 @@
 
 mod container;
 mod index;
+mod movie;
 mod picture;
 mod runs;
 mod still;
 mod video;
 
 pub use index::{Scanned, VideoIndex};
+pub use movie::mp4;
 pub use picture::{Rgb, View};
 pub use still::{is_black, rgb, still};
 pub use video::video_frames;

@@ -71,12 +71,16 @@ pub struct Rgb {
 impl Rgb {
     pub fn jpeg(&self) -> Result<Bytes> {
         crate::init();
+        PAINTER.with_borrow_mut(|painter| painter.encode(&self.frame(), (self.width, self.height)))
+    }
+
+    pub(crate) fn frame(&self) -> frame::Video {
         let mut frame = frame::Video::new(Pixel::RGB24, self.width, self.height);
         let (stride, row) = (frame.stride(0), self.width as usize * 3);
         for (to, from) in frame.data_mut(0).chunks_mut(stride).zip(self.pixels.chunks_exact(row)) {
             to[..row].copy_from_slice(from);
         }
-        PAINTER.with_borrow_mut(|painter| painter.encode(&frame, (self.width, self.height)))
+        frame
     }
 
     fn turned(&self, orientation: Orientation, bgr: bool) -> Self {

@@ -27,6 +27,7 @@ pub use journal::{Exchange, Journal};
 pub use model::{CapField, Model, Price, Settings};
 pub use outcome::{Answer, Outcome, Reply, Status, Unusable, json_reply};
 pub use prompt::{Prepared, Prompt};
+pub use providers::Wire;
 pub use recorded::{Recorded, RecordedModel};
 pub use request::{Key, Part, Preamble, Request};
 pub use spec::{ModelSpec, Provider};

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::throttle::Throttle;
-use crate::{Embedded, Key, Loader, ModelSpec, Provider, Request};
+use crate::{Embedded, Key, Loader, ModelSpec, Provider, Request, Wire};
 
 /// US dollars for a million tokens.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -113,11 +113,17 @@ struct Inner {
     throttle: Throttle,
     loader: Option<Loader>,
     loaded: OnceLock<Result<Box<dyn Embedded>>>,
+    wire: OnceLock<&'static dyn Wire>,
 }
 
 impl Model {
     pub fn hosted(spec: ModelSpec, settings: Settings) -> Result<Self> {
         Self::new(spec, settings, None, None)
+    }
+
+    /// A server with a wire format of its own, whatever provider `spec` names.
+    pub fn served(spec: ModelSpec, settings: Settings, wire: &'static dyn Wire) -> Result<Self> {
+        Self::hosted(spec, settings).inspect(|model| _ = model.0.wire.set(wire))
     }
 
     /// `loader` runs only if some request has no recorded reply.
@@ -135,7 +141,17 @@ impl Model {
             .add(serde_json::json!([settings.temperature, settings.top_p, settings.seed, settings.effort]).to_string());
         let identity = Hasher::new(&identity.hex());
         let throttle = Throttle::new(&settings);
-        Ok(Self(Arc::new(Inner { spec, settings, id, revision, identity, throttle, loader, loaded: OnceLock::new() })))
+        Ok(Self(Arc::new(Inner {
+            spec,
+            settings,
+            id,
+            revision,
+            identity,
+            throttle,
+            loader,
+            loaded: OnceLock::new(),
+            wire: OnceLock::new(),
+        })))
     }
 
     /// The model's name in releases, votes and the recorded replies.
@@ -174,6 +190,10 @@ impl Model {
 
     pub fn key(&self, request: &Request) -> Key {
         request.key(self.0.identity.clone())
+    }
+
+    pub(crate) fn wire(&self) -> Option<&'static dyn Wire> {
+        self.0.wire.get().copied()
     }
 
     pub(crate) fn throttle(&self) -> &Throttle {

@@ -49,6 +49,8 @@ impl Preamble {
 pub enum Part {
     Text(String),
     Jpeg(Bytes),
+    /// A video of so many frames. Anthropic takes none.
+    Mp4(Bytes, u32),
 }
 
 #[derive(Clone, Debug)]
@@ -73,6 +75,7 @@ impl Request {
             match part {
                 Part::Text(text) => hasher.number(0).add(text),
                 Part::Jpeg(bytes) => hasher.number(1).add(bytes),
+                Part::Mp4(bytes, _) => hasher.number(2).add(bytes),
             };
         }
         Key(hasher.key())
@@ -91,8 +94,11 @@ impl Request {
         let turns = self.preamble.examples.len() as u64;
         let text = |bytes: usize| (bytes as u64 / 4, bytes as u64);
         let schema = if self.preamble.schema.is_some() { (60, 600) } else { (0, 0) };
-        let parts =
-            self.parts.iter().map(|part| if let Part::Text(part) = part { text(part.len()) } else { PER_IMAGE });
+        let parts = self.parts.iter().map(|part| match part {
+            Part::Text(part) => text(part.len()),
+            Part::Jpeg(_) => PER_IMAGE,
+            Part::Mp4(_, frames) => (PER_IMAGE.0 * u64::from(*frames), PER_IMAGE.1 * u64::from(*frames)),
+        });
         parts
             .chain([text(self.preamble.bytes()), schema, (8 * turns, 20 * turns)])
             .fold(FRAMING, |sum, part| (sum.0 + part.0, sum.1 + part.1))

@@ -47,7 +47,7 @@ pub(crate) struct Endpoint<'a> {
 
 impl<'a> Endpoint<'a> {
     pub fn new(model: &'a Model) -> Result<Self> {
-        let wire = wire(model.provider());
+        let wire = model.wire().unwrap_or_else(|| wire(model.provider()));
         let home = Url::parse(wire.home().0).map_err(Error::failed)?;
         let mut url = model.spec().url.clone().unwrap_or(home.clone());
         // A provider's usual variable goes to that provider's own host alone.
@@ -70,7 +70,7 @@ impl<'a> Endpoint<'a> {
         let key = variable.map(read).transpose()?;
         let mut headers = HeaderMap::new();
         for (name, value) in
-            wire.headers(key.as_deref()).into_iter().chain([("content-type", "application/json".to_owned())])
+            wire.headers(key.as_deref()).into_iter().chain([("content-type", wire.content_type().to_owned())])
         {
             let unfit = |_| {
                 Error::input(format!("the key of `{}` holds characters that no key has", model.id()))
@@ -112,7 +112,7 @@ impl<'a> Endpoint<'a> {
     }
 
     pub fn body(&self, request: &Request) -> Bytes {
-        serde_json::to_vec(&self.wire.body(self.model, request)).unwrap_or_default().into()
+        self.wire.encode(self.model, request).into()
     }
 
     pub fn address(&self) -> &Url {

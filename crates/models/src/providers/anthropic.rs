@@ -24,6 +24,8 @@ impl Wire for Anthropic {
     fn body(&self, model: &Model, request: &Request) -> Value {
         let part = |part: &Part| match part {
             Part::Text(text) => json!({"type": "text", "text": text}),
+            // The API has no such block, and says so.
+            Part::Mp4(..) => json!({"type": "video"}),
             Part::Jpeg(bytes) => {
                 json!({"type": "image", "source": {"type": "base64", "media_type": "image/jpeg", "data": base64(bytes)}})
             }

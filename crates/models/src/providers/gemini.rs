@@ -21,6 +21,7 @@ impl Wire for Gemini {
     fn body(&self, model: &Model, request: &Request) -> Value {
         let part = |part: &Part| match part {
             Part::Text(text) => json!({"text": text}),
+            Part::Mp4(bytes, _) => json!({"inlineData": {"mimeType": "video/mp4", "data": base64(bytes)}}),
             Part::Jpeg(bytes) => json!({"inlineData": {"mimeType": "image/jpeg", "data": base64(bytes)}}),
         };
         let (settings, schema) = (model.settings(), &request.preamble.schema);

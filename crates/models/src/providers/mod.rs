@@ -9,13 +9,21 @@ use serde_json::Value;
 
 use crate::{Model, Provider, Reply, Request};
 
-pub(crate) trait Wire: Sync {
+/// How requests and replies look on the wire. Implement it for [`Model::served`].
+pub trait Wire: Sync {
     /// The provider's own base URL and key variable.
     fn home(&self) -> (&'static str, &'static str);
     /// The path segments below the base URL.
     fn path(&self, model: &Model) -> Vec<String>;
     fn headers(&self, key: Option<&str>) -> Vec<(&'static str, String)>;
     fn body(&self, model: &Model, request: &Request) -> Value;
+    fn content_type(&self) -> &'static str {
+        "application/json"
+    }
+    /// The bytes that are sent.
+    fn encode(&self, model: &Model, request: &Request) -> Vec<u8> {
+        serde_json::to_vec(&self.body(model, request)).unwrap_or_default()
+    }
     /// `None` if the body is not a reply of this provider.
     fn reply(&self, body: &Value) -> Option<Reply>;
 }

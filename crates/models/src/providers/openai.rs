@@ -23,6 +23,9 @@ impl Wire for OpenAi {
     fn body(&self, model: &Model, request: &Request) -> Value {
         let part = |part: &Part| match part {
             Part::Text(text) => json!({"type": "text", "text": text}),
+            Part::Mp4(bytes, _) => {
+                json!({"type": "video_url", "video_url": {"url": format!("data:video/mp4;base64,{}", base64(bytes))}})
+            }
             Part::Jpeg(bytes) => {
                 json!({"type": "image_url", "image_url": {"url": format!("data:image/jpeg;base64,{}", base64(bytes))}})
             }

@@ -1,0 +1,58 @@
+//! The `scores` table. Every row names its [`Run`], so a file means the same in any format, filtered or joined.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub const FORMAT: u32 = 1;
+
+/// The `status` of a row that holds an answer.
+pub const OK: &str = "ok";
+/// The `status` of an operation that the scorer does not offer. Any other status names a failure.
+pub const UNSUPPORTED: &str = "unsupported";
+
+/// One model's answer to one item.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct ScoreRow {
+    pub item_id: String,
+    pub model: String,
+    pub repeat: u32,
+    /// The answer to `final`.
+    pub score: Option<f64>,
+    /// Under `curve` a value for each anchor, under `compare` a gain for each pair, and under `subtask` the judge's
+    /// probability for each of the set's subtasks, sorted by description.
+    pub curve: Option<Vec<f64>>,
+    /// The model's own probability that the task is done at the last anchor.
+    pub success_probability: Option<f64>,
+    pub status: String,
+    /// The raw replies, a line each, or the cause of the failure.
+    pub reply: String,
+    /// A hash of `run`.
+    pub run_id: String,
+    /// The [`Run`], as JSON.
+    pub run: String,
+}
+
+/// What was scored, and how.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Run {
+    pub format: u32,
+    /// The release's name and version.
+    pub release: String,
+    pub digest: String,
+    /// Where the release was: from the scores file's folder, then from the root.
+    pub paths: Vec<String>,
+    /// How many items were asked.
+    pub items: u64,
+    /// The lowest and highest score, if the scorer declares them.
+    pub scale: Option<[f64; 2]>,
+    /// What must agree for two runs to be compared. A scorer leaves out what does not apply to it.
+    pub protocol: BTreeMap<String, String>,
+    /// Settings that belong to the model, such as its temperature.
+    pub settings: BTreeMap<String, String>,
+    /// Datasets and augmentations that the model is known to have seen.
+    pub trained_on: Vec<String>,
+}

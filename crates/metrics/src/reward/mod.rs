@@ -1,1 +1,5 @@
-//! How well a reward model scores a release.
+//! How good a reward model is.
+
+mod baseline;
+
+pub use baseline::{Baseline, elapsed, key};

@@ -1,0 +1,78 @@
+use bytes::Bytes;
+use rewardsmith_core::rows::Op;
+use rewardsmith_core::scores::OK;
+use rewardsmith_core::{Error, Result};
+
+/// One question about some frames.
+#[derive(Clone, Debug, Default)]
+pub struct Clip {
+    /// JPEG images, in the order shown.
+    pub frames: Vec<Bytes>,
+    /// Each frame's time from the start of the clip.
+    pub seconds: Vec<f64>,
+    pub instruction: String,
+    pub op: Op,
+    /// Positions in `frames` to score. `final` needs none.
+    pub anchors: Vec<u32>,
+    /// A successful demonstration of the task, for one-shot scoring.
+    pub reference: Vec<Bytes>,
+    /// Seeds the random baseline. No model sees it.
+    pub key: u64,
+}
+
+impl Clip {
+    pub(crate) fn check(&self) -> Result<()> {
+        let fits = !self.frames.is_empty()
+            && self.seconds.len() == self.frames.len()
+            && self.anchors.iter().all(|anchor| (*anchor as usize) < self.frames.len())
+            && (self.op == Op::Final || !self.anchors.is_empty())
+            && (self.op != Op::Compare || self.anchors.len().is_multiple_of(2));
+        fits.then_some(()).ok_or_else(|| {
+            Error::input(format!("the anchors {:?} do not fit a clip of {} frames", self.anchors, self.frames.len()))
+        })
+    }
+
+    /// The positions whose values are wanted.
+    pub(crate) fn wanted(&self) -> Vec<usize> {
+        match self.op {
+            Op::Final => vec![self.frames.len() - 1],
+            _ => self.anchors.iter().map(|anchor| *anchor as usize).collect(),
+        }
+    }
+}
+
+/// A scorer's answer. Unless `status` is `ok` it holds no value at all.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Scored {
+    /// The answer to `final`.
+    pub score: Option<f64>,
+    /// Under `curve` a value for each anchor; under `compare` a gain for each pair.
+    pub curve: Option<Vec<f64>>,
+    /// The model's own probability of success at each anchor, if it has such a head.
+    pub success: Option<Vec<f64>>,
+    /// `ok`, `unsupported`, `unsent` in a plan, or the kind of failure.
+    pub status: &'static str,
+    /// The raw replies, a line each; or the one that failed.
+    pub reply: String,
+}
+
+impl Scored {
+    pub fn is_ok(&self) -> bool {
+        self.status == OK
+    }
+
+    pub(crate) fn missing(status: &'static str, reply: impl Into<String>) -> Self {
+        Self { status, reply: reply.into(), ..Self::default() }
+    }
+
+    /// From the values at the wanted positions.
+    pub(crate) fn of(op: Op, values: Vec<f64>) -> Self {
+        let (score, curve) = match op {
+            Op::Final => (values.last().copied(), None),
+            Op::Curve => (None, Some(values)),
+            Op::Compare => (None, Some(values.chunks_exact(2).map(|pair| pair[1] - pair[0]).collect())),
+            Op::Subtask => (None, None),
+        };
+        Self { score, curve, status: OK, ..Self::default() }
+    }
+}

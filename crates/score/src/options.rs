@@ -1,0 +1,83 @@
+use std::path::PathBuf;
+
+use rewardsmith_core::{Error, Result};
+use rewardsmith_models::Settings;
+
+/// The most frames in one request.
+const MAX_FRAMES: u32 = 600;
+
+/// How a scorer is asked.
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// For a vision model: `rubric` (the default), `progress`, `curve`, `shuffled`, `before-after`, or a template file.
+    pub prompt: Option<String>,
+    /// A regular expression whose first group is the score in a reply.
+    pub pattern: Option<String>,
+    /// The lowest and highest score of a template or a program.
+    pub scale: Option<[f64; 2]>,
+    /// The most frames of a clip in one request.
+    pub frames: u32,
+    /// The most frames for each second of a clip.
+    pub fps: Option<f64>,
+    /// Send frames as one video.
+    pub video: bool,
+    /// Send a program or a Robometer server each curve in one request.
+    pub whole_clip: bool,
+    /// A folder in which a program's replies outlive an interrupted run. Whoever names it removes it afterwards.
+    pub resume: Option<PathBuf>,
+    pub settings: Settings,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            prompt: None,
+            pattern: None,
+            scale: None,
+            frames: 16,
+            fps: None,
+            video: false,
+            whole_clip: false,
+            resume: None,
+            settings: Settings::default(),
+        }
+    }
+}
+
+impl Options {
+    pub(crate) fn check(&self) -> Result<()> {
+        if !(1..=MAX_FRAMES).contains(&self.frames) {
+            return Err(Error::input(format!("`--frames` is {}", self.frames)).hint(format!("give 1 to {MAX_FRAMES}")));
+        }
+        match self.fps {
+            Some(fps) if !(fps.is_finite() && fps > 0.0) => {
+                Err(Error::input(format!("`--fps` is {fps}")).hint("give a number above 0"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Refuses an option that `model` would ignore, since the user counts on it.
+    pub(crate) fn allow_only(&self, model: &str, allowed: &[&str]) -> Result<()> {
+        let given = [
+            ("--prompt", self.prompt.is_some()),
+            ("--pattern", self.pattern.is_some()),
+            ("--scale", self.scale.is_some()),
+            ("--video", self.video),
+            ("--whole-clip", self.whole_clip),
+        ];
+        match given.into_iter().find(|(flag, given)| *given && !allowed.contains(flag)) {
+            Some((flag, _)) => Err(Error::input(format!("`{flag}` does not apply to {model}")).hint("leave it out")),
+            None => Ok(()),
+        }
+    }
+}
+
+/// Reads `LOW,HIGH`, for a command line.
+pub fn parse_scale(text: &str) -> Result<[f64; 2], &'static str> {
+    let number = |part: &str| part.trim().parse::<f64>().ok().filter(|number| number.is_finite());
+    let ends = text.split_once("..").or_else(|| text.split_once([',', ':']));
+    ends.and_then(|(low, high)| Some([number(low)?, number(high)?]))
+        .filter(|[low, high]| low < high)
+        .ok_or("write the lowest and the highest score, such as `0,1`")
+}

@@ -19,7 +19,9 @@ pub fn shared(path: &str) -> Option<PathBuf> {
     let found = repository("../shared").join(path).canonicalize().ok();
     if found.is_none() {
         let test = std::thread::current().name().unwrap_or_default().to_owned();
-        writeln!(std::io::stderr(), "skipped {test}: the reference file {path} is absent").unwrap();
+        std::io::stderr()
+            .write_all(format!("skipped {test}: the reference file {path} is absent\n").as_bytes())
+            .unwrap();
     }
     found
 }

@@ -5,6 +5,7 @@
 
 mod cell;
 mod delimited;
+mod digest;
 mod output;
 mod parquet_in;
 mod parquet_out;
@@ -12,6 +13,7 @@ mod schema;
 mod sheet;
 
 pub use cell::Cell;
+pub use digest::{Digests, RowDigest, column_digests};
 pub use output::{Format, TableWriter, write_rows, write_values};
 pub use parquet_in::{ParquetFile, read_rows};
 pub use parquet_out::ParquetWriter;

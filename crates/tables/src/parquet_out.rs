@@ -50,10 +50,16 @@ impl<W: Write + Send> ParquetWriter<W> {
     }
 
     pub fn write<T: Serialize>(&mut self, rows: &[T]) -> Result<()> {
+        self.write_batch(&self.batch(rows)?)
+    }
+
+    pub fn batch<T: Serialize>(&self, rows: &[T]) -> Result<RecordBatch> {
         let columns = serde_arrow::to_arrow(self.schema.fields(), rows).map_err(Error::failed)?;
-        self.writer
-            .write(&RecordBatch::try_new(self.schema.clone(), columns).map_err(Error::failed)?)
-            .map_err(failure)?;
+        RecordBatch::try_new(self.schema.clone(), columns).map_err(Error::failed)
+    }
+
+    pub fn write_batch(&mut self, batch: &RecordBatch) -> Result<()> {
+        self.writer.write(batch).map_err(failure)?;
         if self.writer.in_progress_size() >= GROUP_BYTES || self.writer.in_progress_rows() >= GROUP_ROWS {
             self.writer.flush().map_err(failure)?;
         }

@@ -216,10 +216,18 @@ pub struct Reject {
     pub id: String,
     pub reason: String,
     pub detail: String,
+    /// The recorded reply that proposed what was dropped.
+    pub reply: Option<String>,
 }
 
 impl Reject {
     pub fn new(stage: &str, id: &str, reason: &str, detail: impl Into<String>) -> Self {
-        Self { stage: stage.to_owned(), id: id.to_owned(), reason: reason.to_owned(), detail: detail.into() }
+        Self {
+            stage: stage.to_owned(),
+            id: id.to_owned(),
+            reason: reason.to_owned(),
+            detail: detail.into(),
+            reply: None,
+        }
     }
 }

@@ -6,7 +6,10 @@ use rewardsmith_core::{Error, Result, text::excerpt};
 
 use crate::budget::Ledger;
 use crate::recorded::Record;
-use crate::{Answer, Budget, Journal, Key, Model, Outcome, Recorded, Reply, Request, Status, Unusable, Usage, hosted};
+use crate::{
+    Answer, Budget, Downloads, Embedded, Journal, Key, Model, Outcome, Recorded, Reply, Request, Status, Unusable,
+    Usage, hosted,
+};
 
 /// What happens to a request with no recorded reply.
 pub enum Mode {
@@ -68,6 +71,11 @@ impl Caller {
 
     pub fn is_planning(&self) -> bool {
         matches!(self.mode, Mode::Plan)
+    }
+
+    /// What a model that is loaded on this run's behalf may download.
+    pub fn downloads(&self) -> Downloads<'_> {
+        Downloads { allowed: matches!(self.mode, Mode::Live), progress: &*self.progress }
     }
 
     pub fn progress(&self) -> Arc<dyn Progress> {
@@ -181,6 +189,8 @@ impl Caller {
                 .hint("run without `--offline`, or add `--locked` to use the lock's replies"));
             }
             _ => {
+                let downloads = Downloads { allowed: matches!(self.mode, Mode::Live), progress: &*self.progress };
+                let embedded = model.is_embedded().then(|| model.load(downloads)).transpose()?;
                 self.progress.begin(&format!("{stage} with {}", model.id()), missing.len() as u64);
                 let batch = Batch {
                     model,
@@ -191,7 +201,10 @@ impl Caller {
                     usage,
                     progress: &*self.progress,
                 };
-                if model.is_embedded() { run_embedded(batch)? } else { hosted::run(batch)? }
+                match embedded {
+                    Some(embedded) => run_embedded(embedded, batch)?,
+                    None => hosted::run(batch)?,
+                }
             }
         };
         let mut fresh = fresh.into_iter();
@@ -220,11 +233,12 @@ fn account<'a>(usage: &'a mut Vec<Usage>, stage: &str, model: &Model) -> &'a mut
 
 /// An embedded model is seeded by its request, so even its non-answers are final.
 fn run_embedded<T>(
+    embedded: &dyn Embedded,
     Batch { model, requests, parse, recorded, usage, progress, .. }: Batch<T>,
 ) -> Result<Vec<Answer<T>>> {
     let mut answers: Vec<Option<Answer<T>>> = requests.iter().map(|_| None).collect();
     let plain: Vec<&Request> = requests.iter().map(|(_, request)| *request).collect();
-    model.load()?.answer(&plain, &mut |replies| {
+    embedded.answer(&plain, &mut |replies| {
         let (positions, records): (Vec<usize>, Vec<Record>) =
             replies.into_iter().map(|(at, reply)| (at, Record { key: requests[at].0, reply, is_final: true })).unzip();
         let earlier = recorded.put(model.id(), &records, &|_| true)?;

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::throttle::Throttle;
-use crate::{Embedded, Key, Loader, ModelSpec, Provider, Request, Wire};
+use crate::{Downloads, Embedded, Fetcher, Key, Loader, ModelSpec, Provider, Request, Wire};
 
 /// US dollars for a million tokens.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -111,7 +111,7 @@ struct Inner {
     revision: Option<String>,
     identity: Hasher,
     throttle: Throttle,
-    loader: Option<Loader>,
+    loader: Option<Fetcher>,
     loaded: OnceLock<Result<Box<dyn Embedded>>>,
     wire: OnceLock<&'static dyn Wire>,
 }
@@ -128,10 +128,15 @@ impl Model {
 
     /// `loader` runs only if some request has no recorded reply.
     pub fn embedded(spec: ModelSpec, settings: Settings, revision: String, loader: Loader) -> Result<Self> {
-        Self::new(spec, settings, Some(revision), Some(loader))
+        Self::fetched(spec, settings, revision, Box::new(move |_| loader()))
     }
 
-    fn new(spec: ModelSpec, settings: Settings, revision: Option<String>, loader: Option<Loader>) -> Result<Self> {
+    /// An embedded model whose files may have to be downloaded first.
+    pub fn fetched(spec: ModelSpec, settings: Settings, revision: String, fetcher: Fetcher) -> Result<Self> {
+        Self::new(spec, settings, Some(revision), Some(fetcher))
+    }
+
+    fn new(spec: ModelSpec, settings: Settings, revision: Option<String>, loader: Option<Fetcher>) -> Result<Self> {
         settings.check()?;
         let id = settings.alias.clone().unwrap_or_else(|| spec.to_string());
         // The address is left out, so replies outlive a server's move. So is the cap: a whole answer is whole under any.
@@ -139,6 +144,10 @@ impl Model {
         identity.add(spec.to_string()).add(&id).add(revision.as_deref().unwrap_or_default());
         identity
             .add(serde_json::json!([settings.temperature, settings.top_p, settings.seed, settings.effort]).to_string());
+        if loader.is_some() {
+            // An embedded model's cut-off replies are final, so a higher cap must make a new request.
+            identity.number(settings.max_tokens.unwrap_or(0).into());
+        }
         let identity = Hasher::new(&identity.hex());
         let throttle = Throttle::new(&settings);
         Ok(Self(Arc::new(Inner {
@@ -200,11 +209,11 @@ impl Model {
         &self.0.throttle
     }
 
-    pub(crate) fn load(&self) -> Result<&dyn Embedded> {
+    pub(crate) fn load(&self, downloads: Downloads) -> Result<&dyn Embedded> {
         let missing = || Err(Error::input(format!("`{}` is not an embedded model", self.id())));
         self.0
             .loaded
-            .get_or_init(|| self.0.loader.as_ref().map_or_else(missing, |load| load()))
+            .get_or_init(|| self.0.loader.as_ref().map_or_else(missing, |load| load(downloads)))
             .as_deref()
             .map_err(Error::clone)
     }

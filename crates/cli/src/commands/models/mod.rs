@@ -1,3 +1,7 @@
+mod ask;
+mod cache;
+mod prompts;
+
 use clap::Subcommand;
 use rewardsmith_core::Result;
 
@@ -5,10 +9,19 @@ use crate::output::Output;
 use crate::terminal::Terminal;
 
 #[derive(Subcommand)]
-pub enum Command {}
+#[allow(clippy::large_enum_variant, reason = "there is one for each process")]
+pub enum Command {
+    /// Send a file of prompts to a model, and write a table of its replies
+    Ask(ask::Ask),
+    /// Show or prune the recorded replies
+    Cache(cache::Cache),
+}
 
 impl Command {
-    pub fn run(self, _terminal: &Terminal) -> Result<Output> {
-        match self {}
+    pub fn run(self, terminal: &Terminal) -> Result<Output> {
+        match self {
+            Self::Ask(command) => command.run(terminal),
+            Self::Cache(command) => command.run(),
+        }
     }
 }

@@ -1,0 +1,172 @@
+//! DeBERTa's sequence classifier, with the relative positions projected once and sequences packed without padding.
+
+use std::ops::Range;
+
+use candle_core::{Result, bail};
+use rayon::prelude::*;
+use serde::Deserialize;
+
+use crate::kernel::vectorised;
+use crate::matrix::{Linear, Weights};
+use crate::ops::{LayerNorm, add, dot, gelu, softmax};
+
+/// The sizes in `config.json`.
+#[derive(Clone, Debug, Deserialize)]
+pub struct DebertaConfig {
+    vocab_size: usize,
+    hidden_size: usize,
+    intermediate_size: usize,
+    num_hidden_layers: usize,
+    num_attention_heads: usize,
+    layer_norm_eps: f32,
+    position_buckets: usize,
+    pub max_position_embeddings: usize,
+}
+
+pub struct Deberta {
+    config: DebertaConfig,
+    embedding: Linear,
+    embedding_norm: LayerNorm,
+    layers: Vec<Layer>,
+    pooler: Linear,
+    classifier: Linear,
+}
+
+struct Layer {
+    query: Linear,
+    key: Linear,
+    value: Linear,
+    /// The relative positions as queries and as keys, a row for each bucket.
+    position_queries: Vec<f32>,
+    position_keys: Vec<f32>,
+    output: Linear,
+    attention_norm: LayerNorm,
+    up: Linear,
+    down: Linear,
+    norm: LayerNorm,
+}
+
+impl DebertaConfig {
+    /// The row for a query that comes `distance` after its key. Far distances share rows, on a logarithmic scale.
+    fn bucket(&self, distance: isize) -> usize {
+        let (span, far) = (self.position_buckets as isize, distance.abs() as f32);
+        let (near, farthest) = ((span / 2) as f32, self.max_position_embeddings as f32 - 1.0);
+        let scaled = || ((far / near).ln() / (farthest / near).ln() * (near - 1.0)).ceil() + near;
+        let bucket = if far <= near { distance } else { scaled() as isize * distance.signum() };
+        bucket.saturating_add(span).clamp(0, 2 * span - 1) as usize
+    }
+}
+
+impl Deberta {
+    pub fn load(config: DebertaConfig, labels: usize, weights: &dyn Weights) -> Result<Self> {
+        let DebertaConfig { hidden_size: width, intermediate_size: inner, num_attention_heads: heads, .. } = config;
+        if heads == 0 || !width.is_multiple_of(heads) || config.num_hidden_layers == 0 {
+            bail!("{} layers of width {width} with {heads} heads are not supported", config.num_hidden_layers);
+        }
+        let norm = |name: &str| -> Result<LayerNorm> {
+            let vector = |part| weights.vector(&format!("deberta.{name}.LayerNorm.{part}"), width);
+            Ok(LayerNorm { gain: vector("weight")?, bias: vector("bias")?, epsilon: config.layer_norm_eps })
+        };
+        let positions = weights.linear("deberta.encoder.rel_embeddings", 2 * config.position_buckets, width)?;
+        let buckets: Vec<u32> = (0..positions.outputs as u32).collect();
+        let positions = norm("encoder")?.apply(positions.embed(buckets.iter())?);
+        let layer = |number: usize| {
+            let linear = |part: &str, outputs, inputs| {
+                weights.linear(&format!("deberta.encoder.layer.{number}.{part}"), outputs, inputs)
+            };
+            let query = linear("attention.self.query_proj", width, width)?;
+            let key = linear("attention.self.key_proj", width, width)?;
+            Ok(Layer {
+                position_queries: query.apply(&positions),
+                position_keys: key.apply(&positions),
+                query,
+                key,
+                value: linear("attention.self.value_proj", width, width)?,
+                output: linear("attention.output.dense", width, width)?,
+                attention_norm: norm(&format!("encoder.layer.{number}.attention.output"))?,
+                up: linear("intermediate.dense", inner, width)?,
+                down: linear("output.dense", width, inner)?,
+                norm: norm(&format!("encoder.layer.{number}.output"))?,
+            })
+        };
+        Ok(Self {
+            embedding: weights.linear("deberta.embeddings.word_embeddings", config.vocab_size, width)?,
+            embedding_norm: norm("embeddings")?,
+            layers: (0..config.num_hidden_layers).map(layer).collect::<Result<_>>()?,
+            pooler: weights.linear("pooler.dense", width, width)?,
+            classifier: weights.linear("classifier", labels, width)?,
+            config,
+        })
+    }
+
+    /// The labels' probabilities for each sequence. No sequence is empty.
+    pub fn classify(&self, sequences: &[&[u32]]) -> Result<Vec<Vec<f32>>> {
+        rayon::scope(|_| self.run(sequences))
+    }
+
+    fn run(&self, sequences: &[&[u32]]) -> Result<Vec<Vec<f32>>> {
+        let width = self.config.hidden_size;
+        let mut state = self.embedding_norm.apply(self.embedding.embed(sequences.iter().copied().flatten())?);
+        // Each row, with the rows of its sequence.
+        let mut rows: Vec<(usize, Range<usize>)> = Vec::new();
+        for sequence in sequences {
+            let span = rows.len()..rows.len() + sequence.len();
+            rows.extend(span.clone().map(|row| (row, span.clone())));
+        }
+        for (number, layer) in self.layers.iter().enumerate() {
+            let (keys, values) = (layer.key.apply(&state), layer.value.apply(&state));
+            if number + 1 == self.layers.len() {
+                // The classifier reads only the first token.
+                rows.retain(|(row, span)| *row == span.start);
+                state = rows.iter().flat_map(|(row, _)| &state[row * width..][..width]).copied().collect();
+            }
+            let mut found = layer.query.apply(&state);
+            found.par_chunks_mut(width).zip(&rows).for_each(|(query, (row, span))| {
+                let span_of = |values| <[f32]>::split_at(values, span.end * width).0.split_at(span.start * width).1;
+                self.attend(layer, query, row - span.start, span_of(&keys), span_of(&values));
+            });
+            add(&mut state, &layer.output.apply(&found));
+            state = layer.attention_norm.apply(state);
+            let mut inner = layer.up.apply(&state);
+            inner.par_chunks_mut(1 << 15).for_each(gelu);
+            add(&mut state, &layer.down.apply(&inner));
+            state = layer.norm.apply(state);
+        }
+        let mut pooled = self.pooler.apply(&state);
+        gelu(&mut pooled);
+        let mut logits = self.classifier.apply(&pooled);
+        if logits.iter().any(|logit| !logit.is_finite()) {
+            bail!("the model's output is not a number");
+        }
+        logits.chunks_mut(self.classifier.outputs).for_each(|row| softmax(row, 1.0));
+        Ok(logits.chunks(self.classifier.outputs).map(<[f32]>::to_vec).collect())
+    }
+
+    /// Replaces the query at `position` by what it finds among its sequence's keys and values.
+    fn attend(&self, layer: &Layer, query: &mut [f32], position: usize, keys: &[f32], values: &[f32]) {
+        let width = self.config.hidden_size;
+        let head_width = width / self.config.num_attention_heads;
+        let buckets: Vec<usize> =
+            (0..keys.len() / width).map(|key| self.config.bucket(position as isize - key as isize)).collect();
+        let mut scores = vec![0.0; buckets.len()];
+        vectorised(
+            #[inline(always)]
+            || {
+                for (head, query) in query.chunks_mut(head_width).enumerate() {
+                    let of = |row: usize| row * width + head * head_width..row * width + (head + 1) * head_width;
+                    for (row, (score, bucket)) in scores.iter_mut().zip(&buckets).enumerate() {
+                        let key = &keys[of(row)];
+                        *score = dot(query, key)
+                            + dot(query, &layer.position_keys[of(*bucket)])
+                            + dot(key, &layer.position_queries[of(*bucket)]);
+                    }
+                    softmax(&mut scores, 1.0 / (3.0 * head_width as f32).sqrt());
+                    query.fill(0.0);
+                    for (row, score) in scores.iter().enumerate() {
+                        query.iter_mut().zip(&values[of(row)]).for_each(|(sum, value)| *sum += score * value);
+                    }
+                }
+            },
+        );
+    }
+}

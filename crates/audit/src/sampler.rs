@@ -5,9 +5,12 @@ use std::collections::BTreeMap;
 use rewardsmith_core::hash;
 use rewardsmith_core::rule::Decision;
 use rewardsmith_core::sampled::{Sampled, is_negative};
+use rewardsmith_metrics::agreement::effective_size;
+use rewardsmith_metrics::wilson;
 
 /// About an hour's work for one rater.
 pub const DEFAULT_SIZE: usize = 300;
+pub const MAX_SIZE: usize = 100_000;
 
 /// The sample depends on the seed and on the set of candidates, never on their order.
 pub struct Sampler {
@@ -19,6 +22,7 @@ pub struct Sampler {
 #[derive(Default)]
 struct Stratum {
     population: f64,
+    offered: usize,
     /// By (drawn only if needed, rank, id).
     lowest: BTreeMap<(bool, u64, String), Sampled>,
 }
@@ -48,6 +52,7 @@ impl Sampler {
     pub(crate) fn offer_ranked(&mut self, candidate: Sampled, spare: bool) {
         let stratum = self.strata.entry((candidate.kind.clone(), candidate.decision)).or_default();
         stratum.population += candidate.weight;
+        stratum.offered += 1;
         let rank = hash::draw(self.seed, &["audit", &candidate.candidate_id]);
         stratum.lowest.insert((spare, rank, candidate.candidate_id.clone()), candidate);
         if stratum.lowest.len() > self.size {
@@ -55,14 +60,18 @@ impl Sampler {
         }
     }
 
+    pub fn design(&self) -> Design {
+        let strata = self.strata.iter().map(|((kind, decision), stratum)| {
+            let accepted = *decision == Decision::Accepted && !is_negative(kind);
+            ((part(kind, *decision), stratum.offered), if accepted { stratum.population } else { 0.0 })
+        });
+        let (limits, accepted) = strata.unzip();
+        Design { limits, accepted }
+    }
+
     /// The sample, ordered by id, which says nothing of a candidate's stratum.
     pub fn finish(self) -> Vec<Sampled> {
-        let limits: Vec<(f64, usize)> = self
-            .strata
-            .iter()
-            .map(|((kind, decision), stratum)| (part(kind, *decision), stratum.lowest.len()))
-            .collect();
-        let mut sample = Vec::new();
+        let (limits, mut sample) = (self.design().limits, Vec::new());
         for (stratum, count) in self.strata.into_values().zip(allocate(&limits, self.size)) {
             let drawn: Vec<Sampled> = stratum.lowest.into_values().take(count).collect();
             let scale = stratum.population / drawn.iter().map(|row| row.weight).sum::<f64>();
@@ -70,6 +79,41 @@ impl Sampler {
         }
         sample.sort_by(|a, b| a.candidate_id.cmp(&b.candidate_id));
         sample
+    }
+}
+
+/// The strata's sizes, from which follows how precise a sample will be.
+pub struct Design {
+    limits: Vec<(f64, usize)>,
+    /// Each stratum's accepted paraphrases.
+    accepted: Vec<f64>,
+}
+
+impl Design {
+    /// Half the width of the 95% interval on the share of bad paraphrases among the accepted, if it is `share`.
+    pub fn margin(&self, size: usize, share: f64) -> Option<f64> {
+        let counts = allocate(&self.limits, size).into_iter().zip(&self.accepted);
+        let rows = effective_size(counts.flat_map(|(count, population)| vec![population / count as f64; count]));
+        let (low, high) = wilson(share, rows);
+        (rows > 0.0).then_some((high - low) / 2.0)
+    }
+
+    /// The smallest sample with this [`margin`](Self::margin). `None` if there are too few candidates for it.
+    pub fn size_for(&self, margin: f64, share: f64) -> Option<usize> {
+        let reaches = |size| self.margin(size, share).is_some_and(|reached| reached <= margin);
+        let (mut low, mut high) = (0, self.candidates().min(MAX_SIZE));
+        if !reaches(high) {
+            return None;
+        }
+        while high - low > 1 {
+            let middle = low.midpoint(high);
+            (low, high) = if reaches(middle) { (low, middle) } else { (middle, high) };
+        }
+        Some(high)
+    }
+
+    pub fn candidates(&self) -> usize {
+        self.limits.iter().map(|(_, offered)| offered).sum()
     }
 }
 

@@ -1,0 +1,212 @@
+//! An [`Agreement`] for people: the same sections in a terminal and on a page.
+
+use std::fmt;
+
+use rewardsmith_core::text::excerpt;
+use rewardsmith_metrics::agreement::{Confusion, Estimate};
+use rewardsmith_report::{Page, Table, escape};
+
+use super::join::Stratum;
+use super::judges::Performance;
+use super::{Agreement, Truth};
+
+/// A terminal shows this many rows of a long list. The page and the JSON have them all.
+const TERMINAL_ROWS: usize = 12;
+
+struct Section {
+    title: &'static str,
+    text: String,
+    table: Table,
+}
+
+fn number(value: Option<f64>) -> String {
+    value.map_or("-".to_owned(), |value| format!("{value:.3}"))
+}
+
+fn estimate(estimate: Option<Estimate>) -> String {
+    estimate.map_or("not measured".to_owned(), |Estimate { value, low, high }| format!("{value:.3} [{low:.3}, {high:.3}]"))
+}
+
+fn counts(counts: Confusion<usize>) -> [String; 4] {
+    [counts.caught, counts.missed, counts.false_rejects, counts.true_accepts].map(|count| count.to_string())
+}
+
+fn shown_of(shown: usize, all: usize) -> String {
+    if all > shown { format!(" The first {shown} of {all}; the page and `--json` have all.") } else { String::new() }
+}
+
+impl Stratum {
+    pub(super) fn name(&self) -> String {
+        format!("{} {}", self.decision.name(), self.kind).trim_end().to_owned()
+    }
+}
+
+impl Performance {
+    fn rates(&self) -> [String; 4] {
+        let rates = [
+            ("recall", self.recall),
+            ("precision", self.precision),
+            ("false_reject_rate", self.false_reject_rate),
+            ("kappa", self.kappa),
+        ];
+        rates.map(|(name, value)| {
+            estimate(value.zip(self.intervals.get(name)).map(|(value, &[low, high])| Estimate { value, low, high }))
+        })
+    }
+}
+
+impl Agreement {
+    fn summary(&self) -> Section {
+        let truth = match self.truth {
+            Truth::Any => "anyone flagged it",
+            Truth::Majority => "more than half of its raters flagged it",
+            Truth::Adjudicated => "it was ruled so, or all of its raters flagged it",
+        };
+        let weighting = if self.weighted { "weighted for the sampling" } else { "unweighted" };
+        let mut table = Table::new([format!("ensemble ({})", self.rule), "estimate [95% interval]".to_owned()]);
+        table.row(["bad paraphrases left in the release", &estimate(self.bad_in_release)]);
+        let names = [
+            "recall: bad ones that it rejects",
+            "precision: rejected ones that are bad",
+            "false-reject rate: good ones that it rejects",
+            "Cohen's kappa with people",
+        ];
+        names.into_iter().zip(self.ensemble.rates()).for_each(|(name, rate)| table.row([name, &rate]));
+        if let Some(negatives) = &self.negatives {
+            let name = format!("negatives that mean the same: {} of {}", negatives.bad, negatives.rated);
+            table.row([name, estimate(negatives.bad_share)]);
+        }
+        let text = format!(
+            "{} paraphrases are rated. One is bad if {truth}. Counts are of rated candidates; rates are {weighting}.",
+            self.rated
+        );
+        Section { title: "Summary", text, table }
+    }
+
+    fn judges(&self) -> [Section; 3] {
+        let mut confusion = Table::new(["judge", "kind", "caught", "missed", "false rejects", "true accepts", "no verdict"]);
+        let mut rates = Table::new(["judge", "kind", "recall", "precision", "false-reject rate", "kappa"]);
+        let validators = self.validators.iter().map(|validator| (validator.name.as_str(), &validator.performance));
+        for (name, all) in [("ensemble", &self.ensemble)].into_iter().chain(validators) {
+            let kinds = all.by_kind.iter().map(|(kind, performance)| (["", kind.as_str()], performance));
+            for (labels, performance) in [([name, "all"], all)].into_iter().chain(kinds) {
+                let labels = || labels.into_iter().map(str::to_owned);
+                confusion.row(labels().chain(counts(performance.counts)).chain([performance.undecided.to_string()]));
+                rates.row(labels().chain(performance.rates()));
+            }
+        }
+        let mut alone = Table::new(["validator", "caught alone", "false rejects alone", "abstained"]);
+        for validator in &self.validators {
+            let counts = [validator.caught_alone.len(), validator.false_rejects_alone, validator.abstained];
+            alone.row([validator.name.clone()].into_iter().chain(counts.map(|count| count.to_string())));
+        }
+        let partial = self.validators.iter().any(|validator| validator.performance.undecided > 0);
+        let caveat = "A validator's rates cover only the candidates that it voted on. One that is not asked after a veto \
+                      sees the harder cases; a release's own sample has every vote.";
+        [
+            Section { title: "Confusion", text: "An abstention lets a candidate pass.".into(), table: confusion },
+            Section { title: "Rates", text: if partial { caveat.into() } else { String::new() }, table: rates },
+            Section { title: "Each validator alone", text: "Rejections that no other validator made.".into(), table: alone },
+        ]
+    }
+
+    fn rules(&self, limit: usize) -> Section {
+        let header = ["rule", "validators", "recall", "precision", "false-reject rate", "kappa", "bad among accepted"];
+        let mut table = Table::new(header.into_iter().chain(["calls", "no verdict"]));
+        for other in self.alternatives.iter().take(limit) {
+            let rates = [other.recall, other.precision, other.false_reject_rate, other.kappa, other.bad_among_accepted];
+            let cost = [other.calls.map_or("-".to_owned(), |calls| format!("{calls:.2}")), other.undecided.to_string()];
+            table.row([other.rule.to_string(), other.validators.join(" + ")].into_iter().chain(rates.map(number)).chain(cost));
+        }
+        let text = "Calls are for each candidate, when validators are asked in order until the rest cannot matter.";
+        Section { title: "Other rules and subsets", text: text.to_owned() + &shown_of(limit, self.alternatives.len()), table }
+    }
+
+    fn among_people(&self) -> [Section; 2] {
+        let people = &self.people;
+        let mut each = Table::new(["annotator", "paraphrases rated", "flagged", "negatives rated", "flagged"]);
+        for person in &people.annotators {
+            let counts = [person.rated, person.flagged, person.negatives_rated, person.negatives_flagged];
+            each.row([person.name.clone()].into_iter().chain(counts.map(|count| count.to_string())));
+        }
+        let mut pairs = Table::new(["annotators", "both rated", "same answer", "Cohen's kappa"]);
+        for pair in &people.pairs {
+            pairs.row([pair.annotators.join(", "), pair.shared.to_string(), estimate(pair.agreement), estimate(pair.cohen)]);
+        }
+        let text = format!(
+            "Over {} paraphrases with several ratings: Fleiss' kappa {}, Krippendorff's alpha {}.",
+            people.shared,
+            estimate(people.fleiss),
+            estimate(people.krippendorff)
+        );
+        [
+            Section { title: "Annotators", text: "An attentive annotator flags nearly every negative.".into(), table: each },
+            Section { title: "Agreement among people", text, table: pairs },
+        ]
+    }
+
+    fn sampling(&self) -> Section {
+        let mut table = Table::new(["stratum", "candidates", "rated", "weight"]);
+        for stratum in &self.strata {
+            let weight = stratum.weight.map_or("-".to_owned(), |weight| format!("{weight:.2}"));
+            table.row([stratum.name(), format!("{:.0}", stratum.population), stratum.rated.to_string(), weight]);
+        }
+        Section { title: "Sampling", text: String::new(), table }
+    }
+
+    fn cases(&self, limit: usize) -> Section {
+        let brief = limit == TERMINAL_ROWS;
+        let header = ["finding", "candidate id", "original", "candidate", "said different", "said same", "rejected by"];
+        let mut table = Table::new(&header[..if brief { 4 } else { header.len() }]);
+        for case in self.disagreements.iter().take(limit) {
+            let mut cells = vec![case.finding.replace('_', " "), case.candidate_id.clone()];
+            cells.extend([&case.original, &case.candidate].map(|text| excerpt(text, if brief { 44 } else { usize::MAX })));
+            if !brief {
+                let vetoes = case.votes.iter().filter(|ballot| ballot.vote == rewardsmith_core::rows::Verdict::Reject);
+                let vetoes: Vec<_> = vetoes.map(|ballot| format!("{} ({})", ballot.validator, ballot.reason)).collect();
+                cells.extend([case.said_different.join(", "), case.said_same.join(", "), vetoes.join("; ").replace(" ()", "")]);
+            }
+            table.row(cells);
+        }
+        let text = "Between the ensemble and people, or among people.".to_owned() + &shown_of(limit, self.disagreements.len());
+        Section { title: "Disagreements", text, table }
+    }
+
+    fn problems(&self, limit: usize) -> Section {
+        let mut table = Table::new(["problem", "place", "candidate id", "detail"]);
+        for (name, problems) in [("conflicting", &self.conflicting), ("unknown", &self.unknown), ("repeated", &self.repeated)] {
+            for problem in problems.iter().take(limit) {
+                table.row([name, &problem.place, &problem.candidate_id, &problem.detail]);
+            }
+        }
+        for column in &self.ignored_columns {
+            table.row(["ignored column", column, "", "not read as an annotator's flags"]);
+        }
+        let (conflicting, unknown, repeated) = (self.conflicting.len(), self.unknown.len(), self.repeated.len());
+        let text = format!("{conflicting} conflicting, {unknown} unknown and {repeated} repeated.");
+        Section { title: "Rows to check", text, table }
+    }
+
+    fn sections(&self, limit: usize) -> impl Iterator<Item = Section> {
+        let rest = [self.rules(limit), self.sampling(), self.cases(limit)];
+        let all = [self.summary(), self.problems(limit)].into_iter().chain(self.judges()).chain(self.among_people());
+        all.chain(rest).filter(|section| !section.table.is_empty())
+    }
+
+    pub fn html(&self) -> String {
+        let warning = self.incomplete().map(|error| format!("<p class=\"bad\">Incomplete: {}</p>", escape(&error.message)));
+        let sections = self.sections(usize::MAX).map(|Section { title, text, table }| {
+            format!("<h2>{title}</h2>\n<p class=\"soft\">{}</p>\n{}\n", escape(&text), table.html())
+        });
+        let body: String = warning.into_iter().chain(sections).collect();
+        Page { title: "Validators against people", body: &body, ..Page::default() }.html()
+    }
+}
+
+impl fmt::Display for Agreement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.sections(TERMINAL_ROWS).try_for_each(|Section { title, text, table }| {
+            writeln!(f, "{}\n{table}", format!("{}\n{text}", title.to_uppercase()).trim_end())
+        })
+    }
+}

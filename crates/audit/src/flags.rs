@@ -147,7 +147,9 @@ impl Flags {
                 if answers.is_empty() {
                     continue;
                 }
-                return Err(Error::input("the flag has no `candidate_id`").hint("fill it in, or remove the row").at(place));
+                return Err(Error::input("the flag has no `candidate_id`")
+                    .hint("fill it in, or remove the row")
+                    .at(place));
             };
             self.guides.extend(case_id(row.cell(guide)).map(|version| BTreeSet::from([version])));
             for (name, answer) in answers {
@@ -165,7 +167,8 @@ impl Flags {
         let mut columns = Vec::new();
         for (column, name) in sheet.header.iter().enumerate().filter(|(column, _)| !taken.contains(&Some(*column))) {
             let key = column_key(name);
-            let cells: Vec<Cell> = sheet.rows().map(|row| row.cell(column)).filter(|cell| cell.present().is_some()).collect();
+            let cells: Vec<Cell> =
+                sheet.rows().map(|row| row.cell(column)).filter(|cell| cell.present().is_some()).collect();
             let known = ABOUT.split(' ').any(|known| known == key) || REMARKS.iter().any(|word| key.contains(word));
             if known || cells.is_empty() {
                 continue;
@@ -174,7 +177,9 @@ impl Flags {
             let distinct: BTreeSet<String> = cells.iter().filter_map(Cell::text).collect();
             let marks = distinct.len() <= 4 && distinct.iter().all(|text| text.len() <= 8 && !text.contains(' '));
             let readable = 2 * cells.iter().filter(|cell| flag(**cell).is_ok()).count() > cells.len();
-            if is_among(name, RULING) || if has_flagged { key.starts_with("flag") && readable } else { marks || readable } {
+            if is_among(name, RULING)
+                || if has_flagged { key.starts_with("flag") && readable } else { marks || readable }
+            {
                 if key.is_empty() {
                     let message = format!("{}: column {} has answers and no heading", sheet.name, column + 1);
                     return Err(Error::input(message).hint("head it with its annotator, or remove it"));

@@ -99,7 +99,8 @@ impl Guide {
         }
         match rollout.cause.as_ref().filter(|cause| !self.rollouts.causes.contains(cause)) {
             Some(cause) => {
-                Err(Error::input(format!("the guide has no cause `{cause}`")).hint(suggest(cause, &self.rollouts.causes)))
+                Err(Error::input(format!("the guide has no cause `{cause}`"))
+                    .hint(suggest(cause, &self.rollouts.causes)))
             }
             None => Ok(()),
         }

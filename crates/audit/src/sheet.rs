@@ -106,18 +106,20 @@ pub struct Written {
 
 impl Sample {
     pub fn draw(votes: &Votes, Wanted { size, seed }: Wanted) -> Result<Self> {
-        let carried = Some(votes.carried()).filter(|carried| *carried > 0);
-        let whole = carried.is_some() && size.is_none() && seed.is_none();
-        let mut sampler = Sampler::new(size.or(carried).unwrap_or(DEFAULT_SIZE), seed.unwrap_or(0));
+        let carried = votes.carried();
+        let whole = !carried.is_empty() && size.is_none() && seed.is_none();
+        let usual = if carried.is_empty() { DEFAULT_SIZE } else { carried.len() };
+        let mut sampler = Sampler::new(size.unwrap_or(usual), seed.unwrap_or(0));
         votes.each(|candidate| sampler.offer_ranked(candidate.row, seed.is_none() && !candidate.carried))?;
         let design = sampler.design();
-        let rows = if whole { votes.carried_rows() } else { sampler.finish() };
+        let rows = if whole { carried } else { sampler.finish() };
         let mut rows: HashMap<String, Sampled> = rows.into_iter().map(|row| (row.candidate_id.clone(), row)).collect();
         let mut candidates = Vec::new();
         votes.each(|candidate| {
             candidates.extend(rows.remove(&candidate.row.candidate_id).map(|row| Candidate { row, ..candidate }));
         })?;
-        candidates.sort_by_cached_key(|candidate| hash::draw(seed.unwrap_or(0), &["sheet", &candidate.row.candidate_id]));
+        candidates
+            .sort_by_cached_key(|candidate| hash::draw(seed.unwrap_or(0), &["sheet", &candidate.row.candidate_id]));
         Ok(Self { candidates, design })
     }
 
@@ -150,7 +152,8 @@ impl Sample {
             })
         });
         let extension = path.extension().unwrap_or_default().to_string_lossy();
-        let written = Written { key: path.with_extension(format!("key.{extension}")), guide: path.with_extension("guide.txt") };
+        let written =
+            Written { key: path.with_extension(format!("key.{extension}")), guide: path.with_extension("guide.txt") };
         write_sheet(&written.key, &key.collect::<Vec<_>>())?;
         rewardsmith_store::write(&written.guide, guide.for_sheet())?;
         write_sheet(path, &blind.collect::<Vec<_>>())?;
@@ -164,7 +167,9 @@ mod tests {
 
     #[test]
     fn ids_that_a_spreadsheet_would_change_are_guarded() {
-        for (id, changed) in [("0012", true), ("12e4", true), ("3-1", true), ("12", false), ("3fa", false), ("id:x", false)] {
+        for (id, changed) in
+            [("0012", true), ("12e4", true), ("3-1", true), ("12", false), ("3fa", false), ("id:x", false)]
+        {
             assert_eq!(guarded(id) != id, changed, "{id}");
             assert_eq!(case_id(Cell { column: "", value: &guarded(id).into() }).unwrap(), id);
         }

@@ -62,10 +62,12 @@ impl Stratum {
 impl Truth {
     /// A flag says that the meaning differs, so it is the lack of one that objects to a negative.
     fn is_bad(self, answers: &Answers, negative: bool) -> Option<bool> {
-        let (objections, raters) = (answers.flags.values().filter(|flag| **flag != negative).count(), answers.flags.len());
+        let (objections, raters) =
+            (answers.flags.values().filter(|flag| **flag != negative).count(), answers.flags.len());
         let ruling = answers.ruling.map(|differs| differs != negative);
         match self {
-            _ if raters == 0 => ruling,
+            // A ruling on a candidate that nobody rated was not made on a random one.
+            _ if raters == 0 => None,
             Self::Any => Some(objections > 0),
             Self::Majority => Some(2 * objections > raters),
             Self::Adjudicated => ruling.or((objections == 0 || objections == raters).then_some(objections > 0)),
@@ -95,9 +97,15 @@ impl<'a> Joined<'a> {
                 row.weight = answers.and_then(|answers| answers.weight).unwrap_or(0.0);
                 unweighed = unweighed.or(answers.filter(|answers| answers.weight.is_none()));
             }
-            let stratum = strata.entry((row.kind.clone(), row.decision)).or_insert_with_key(|(kind, decision)| {
-                Stratum { kind: kind.clone(), decision: *decision, population: 0.0, released: 0.0, rated: 0, weight: None }
-            });
+            let stratum =
+                strata.entry((row.kind.clone(), row.decision)).or_insert_with_key(|(kind, decision)| Stratum {
+                    kind: kind.clone(),
+                    decision: *decision,
+                    population: 0.0,
+                    released: 0.0,
+                    rated: 0,
+                    weight: None,
+                });
             stratum.population += row.weight;
             stratum.released += if candidate.released { row.weight } else { 0.0 };
             let Some(answers) = answers else { return };
@@ -111,7 +119,9 @@ impl<'a> Joined<'a> {
             rated.push(Rated { candidate, answers, bad, stratum: 0 });
         })?;
         if let Some(answers) = unweighed {
-            return Err(Error::input("the row has no weight").hint("give every candidate one, or none").at(&answers.place));
+            return Err(Error::input("the row has no weight")
+                .hint("give every candidate one, or none")
+                .at(&answers.place));
         }
         let known: BTreeSet<&String> = rated.iter().map(|rated| &rated.candidate.row.candidate_id).collect();
         let unknown = flags.cases.iter().filter(|(id, _)| !known.contains(id)).map(|(id, answers)| Problem {
@@ -123,7 +133,7 @@ impl<'a> Joined<'a> {
         let whole = strata.iter().all(|stratum| !stratum.is_judged() || stratum.population == stratum.rated as f64);
         let designed = votes.is_designed() || flags.stratified || flags_weigh;
         let weighted = !whole && !options.unweighted && (designed || !looks_random(&strata));
-        rated.retain(|rated| rated.bad.is_some() || !rated.answers.flags.is_empty());
+        rated.retain(|rated| !rated.answers.flags.is_empty());
         rated.sort_by(|a, b| a.candidate.row.candidate_id.cmp(&b.candidate.row.candidate_id));
         weigh(&mut rated, &mut strata, weighted, options.unweighted);
         let (negatives, paraphrases) = rated.into_iter().partition(|rated| is_negative(&rated.candidate.row.kind));
@@ -145,10 +155,12 @@ impl<'a> Joined<'a> {
 /// Scales each stratum's rated candidates to its population, which also makes up for rows that raters skipped.
 fn weigh(rated: &mut [Rated], strata: &mut [Stratum], weighted: bool, unweighted: bool) {
     for (number, stratum) in strata.iter_mut().enumerate() {
-        let is_member =
-            |rated: &&mut Rated| rated.candidate.row.kind == stratum.kind && rated.candidate.row.decision == stratum.decision;
+        let is_member = |rated: &&mut Rated| {
+            rated.candidate.row.kind == stratum.kind && rated.candidate.row.decision == stratum.decision
+        };
         let members: Vec<&mut Rated> = rated.iter_mut().filter(is_member).collect();
-        let settled: f64 = members.iter().filter(|rated| rated.bad.is_some()).map(|rated| rated.candidate.row.weight).sum();
+        let settled: f64 =
+            members.iter().filter(|rated| rated.bad.is_some()).map(|rated| rated.candidate.row.weight).sum();
         let scaled = weighted || (is_negative(&stratum.kind) && !unweighted);
         let scale = if settled > 0.0 { stratum.population / settled } else { 1.0 };
         for rated in members {

@@ -77,7 +77,8 @@ fn vetoes(candidate: &Candidate, validator: &str) -> Option<bool> {
 
 fn subsets(validators: &[String]) -> Vec<Vec<&str>> {
     let count = validators.len();
-    let pick = |keep: &dyn Fn(usize) -> bool| (0..count).filter(|at| keep(*at)).map(|at| validators[at].as_str()).collect();
+    let pick =
+        |keep: &dyn Fn(usize) -> bool| (0..count).filter(|at| keep(*at)).map(|at| validators[at].as_str()).collect();
     let mut subsets: Vec<Vec<&str>> = if count <= ALL_SUBSETS_UP_TO {
         (1..1usize << count).map(|mask| pick(&|at| mask >> at & 1 == 1)).collect()
     } else {
@@ -194,11 +195,15 @@ impl Joined<'_> {
     /// their kind that were, so removing the flagged ones from a release does not make the rest look clean.
     pub fn bad_in_release(&self) -> Option<Estimate> {
         let mut observations = Vec::new();
-        for stratum in self.strata.iter().filter(|stratum| stratum.is_judged() && stratum.decision == Decision::Accepted) {
-            let is_member = |row: &rewardsmith_core::sampled::Sampled| row.kind == stratum.kind && row.decision == stratum.decision;
+        for stratum in
+            self.strata.iter().filter(|stratum| stratum.is_judged() && stratum.decision == Decision::Accepted)
+        {
+            let is_member =
+                |row: &rewardsmith_core::sampled::Sampled| row.kind == stratum.kind && row.decision == stratum.decision;
             let members: Vec<_> = self.settled().filter(|(rated, _)| is_member(&rated.candidate.row)).collect();
             let weights: f64 = members.iter().map(|(rated, _)| rated.candidate.row.weight).sum();
-            let unrated = stratum.released - members.iter().filter(|(rated, _)| rated.candidate.released).count() as f64;
+            let unrated =
+                stratum.released - members.iter().filter(|(rated, _)| rated.candidate.released).count() as f64;
             for (rated, bad) in members {
                 let own = f64::from(u8::from(rated.candidate.released));
                 let weight = own + unrated.max(0.0) * rated.candidate.row.weight / weights;

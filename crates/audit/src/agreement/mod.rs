@@ -46,6 +46,8 @@ pub struct Options {
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Agreement {
+    /// The release's, if the votes came from one.
+    pub digest: Option<String>,
     pub rule: Rule,
     pub truth: Truth,
     pub guides: BTreeSet<String>,
@@ -90,7 +92,9 @@ const FINDINGS: [&str; 4] = ["missed", "bad_negative", "disputed", "false_reject
 impl Disagreement {
     fn of(rated: &Rated, names: &[String]) -> Option<Self> {
         let (row, flags) = (&rated.candidate.row, &rated.answers.flags);
-        let said = |answer| Vec::from_iter(flags.iter().filter(|(_, flag)| **flag == answer).map(|(at, _)| names[*at].clone()));
+        let said = |answer| {
+            Vec::from_iter(flags.iter().filter(|(_, flag)| **flag == answer).map(|(at, _)| names[*at].clone()))
+        };
         let (said_different, said_same) = (said(true), said(false));
         let finding = match (rated.bad, rejects(row.decision), is_negative(&row.kind)) {
             (Some(true), Some(false), false) => 0,
@@ -122,20 +126,21 @@ impl Agreement {
             return Err(Error::input(format!("the flags were made under different guides: `{versions}`"))
                 .hint("give the sheets of one version, or pass `--pool-guides`"));
         }
-        if flags.is_empty() {
-            return Err(Error::input("no candidate is rated").hint(
-                "flags need `candidate_id`, and yes or no under `flagged` or in a column for each annotator",
-            ));
+        if flags.annotators.is_empty() {
+            return Err(Error::input("no candidate is rated")
+                .hint("flags need `candidate_id`, and yes or no under `flagged` or in a column for each annotator"));
         }
         let joined = Joined::new(votes, flags, options)?;
         if let Some(first) = joined.unknown.first().filter(|_| joined.unknown.len() == flags.cases.len()) {
-            let message = format!("{}: neither `{}` nor any other id is in {}", first.place, first.candidate_id, votes.name);
+            let message =
+                format!("{}: neither `{}` nor any other id is in {}", first.place, first.candidate_id, votes.name);
             return Err(Error::input(message).hint("give the release or votes that the sample was drawn from"));
         }
         let all = || joined.paraphrases.iter().chain(&joined.negatives);
         let mut disagreements: Vec<_> = all().filter_map(|rated| Disagreement::of(rated, &flags.annotators)).collect();
         disagreements.sort_by_key(|case| FINDINGS.iter().position(|finding| *finding == case.finding));
         Ok(Self {
+            digest: votes.release().map(|release| release.manifest.digest.clone()),
             rule: votes.rule,
             truth: options.truth,
             guides,
@@ -165,12 +170,17 @@ impl Agreement {
             Some(Error::failed(message).hint("keep one answer for each candidate and annotator"))
         } else if self.unsettled > 0 {
             let message = format!("disputes without a ruling are left out: {}", self.unsettled);
-            Some(Error::failed(message).hint("write them to a sheet with `--disputes`, rule on them, and add it to the flags"))
+            Some(
+                Error::failed(message)
+                    .hint("write them to a sheet with `--disputes`, rule on them, and add it to the flags"),
+            )
         } else if !self.covered {
             let unrated = self.strata.iter().filter(|stratum| stratum.is_judged() && stratum.rated == 0);
             let names = Vec::from_iter(unrated.map(Stratum::name)).join(", ");
-            Some(Error::failed(format!("no rate can be estimated, since nobody rated these candidates: {names}"))
-                .hint("rate some of each, as `audit sample` draws them, or pass `--unweighted`"))
+            Some(
+                Error::failed(format!("no rate can be estimated, since nobody rated these candidates: {names}"))
+                    .hint("rate some of each, as `audit sample` draws them, or pass `--unweighted`"),
+            )
         } else {
             None
         }

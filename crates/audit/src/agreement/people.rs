@@ -53,8 +53,9 @@ impl Joined<'_> {
             })
             .collect();
         let annotator = |(at, name): (usize, &String)| {
-            let [paraphrases, negatives] = [&self.paraphrases, &self.negatives]
-                .map(|rated| rated.iter().filter_map(|rated| rated.answers.flags.get(&at).copied()).collect::<Vec<_>>());
+            let [paraphrases, negatives] = [&self.paraphrases, &self.negatives].map(|rated| {
+                rated.iter().filter_map(|rated| rated.answers.flags.get(&at).copied()).collect::<Vec<_>>()
+            });
             Annotator {
                 name: name.clone(),
                 rated: paraphrases.len(),
@@ -89,7 +90,8 @@ impl Joined<'_> {
     }
 
     pub fn negatives(&self) -> Option<Negatives> {
-        let observations: Vec<_> = self.negatives.iter().filter_map(|rated| Some(rated.observe(rated.bad?, false))).collect();
+        let observations: Vec<_> =
+            self.negatives.iter().filter_map(|rated| Some(rated.observe(rated.bad?, false))).collect();
         (!observations.is_empty()).then(|| Negatives {
             rated: observations.len(),
             bad: Confusion::count(&observations).missed,

@@ -24,7 +24,8 @@ fn number(value: Option<f64>) -> String {
 }
 
 fn estimate(estimate: Option<Estimate>) -> String {
-    estimate.map_or("not measured".to_owned(), |Estimate { value, low, high }| format!("{value:.3} [{low:.3}, {high:.3}]"))
+    estimate
+        .map_or("not measured".to_owned(), |Estimate { value, low, high }| format!("{value:.3} [{low:.3}, {high:.3}]"))
 }
 
 fn counts(counts: Confusion<usize>) -> [String; 4] {
@@ -84,7 +85,8 @@ impl Agreement {
     }
 
     fn judges(&self) -> [Section; 3] {
-        let mut confusion = Table::new(["judge", "kind", "caught", "missed", "false rejects", "true accepts", "no verdict"]);
+        let mut confusion =
+            Table::new(["judge", "kind", "caught", "missed", "false rejects", "true accepts", "no verdict"]);
         let mut rates = Table::new(["judge", "kind", "recall", "precision", "false-reject rate", "kappa"]);
         let validators = self.validators.iter().map(|validator| (validator.name.as_str(), &validator.performance));
         for (name, all) in [("ensemble", &self.ensemble)].into_iter().chain(validators) {
@@ -106,7 +108,11 @@ impl Agreement {
         [
             Section { title: "Confusion", text: "An abstention lets a candidate pass.".into(), table: confusion },
             Section { title: "Rates", text: if partial { caveat.into() } else { String::new() }, table: rates },
-            Section { title: "Each validator alone", text: "Rejections that no other validator made.".into(), table: alone },
+            Section {
+                title: "Each validator alone",
+                text: "Rejections that no other validator made.".into(),
+                table: alone,
+            },
         ]
     }
 
@@ -116,10 +122,16 @@ impl Agreement {
         for other in self.alternatives.iter().take(limit) {
             let rates = [other.recall, other.precision, other.false_reject_rate, other.kappa, other.bad_among_accepted];
             let cost = [other.calls.map_or("-".to_owned(), |calls| format!("{calls:.2}")), other.undecided.to_string()];
-            table.row([other.rule.to_string(), other.validators.join(" + ")].into_iter().chain(rates.map(number)).chain(cost));
+            table.row(
+                [other.rule.to_string(), other.validators.join(" + ")].into_iter().chain(rates.map(number)).chain(cost),
+            );
         }
         let text = "Calls are for each candidate, when validators are asked in order until the rest cannot matter.";
-        Section { title: "Other rules and subsets", text: text.to_owned() + &shown_of(limit, self.alternatives.len()), table }
+        Section {
+            title: "Other rules and subsets",
+            text: text.to_owned() + &shown_of(limit, self.alternatives.len()),
+            table,
+        }
     }
 
     fn among_people(&self) -> [Section; 2] {
@@ -131,7 +143,12 @@ impl Agreement {
         }
         let mut pairs = Table::new(["annotators", "both rated", "same answer", "Cohen's kappa"]);
         for pair in &people.pairs {
-            pairs.row([pair.annotators.join(", "), pair.shared.to_string(), estimate(pair.agreement), estimate(pair.cohen)]);
+            pairs.row([
+                pair.annotators.join(", "),
+                pair.shared.to_string(),
+                estimate(pair.agreement),
+                estimate(pair.cohen),
+            ]);
         }
         let text = format!(
             "Over {} paraphrases with several ratings: Fleiss' kappa {}, Krippendorff's alpha {}.",
@@ -140,7 +157,11 @@ impl Agreement {
             estimate(people.krippendorff)
         );
         [
-            Section { title: "Annotators", text: "An attentive annotator flags nearly every negative.".into(), table: each },
+            Section {
+                title: "Annotators",
+                text: "An attentive annotator flags nearly every negative.".into(),
+                table: each,
+            },
             Section { title: "Agreement among people", text, table: pairs },
         ]
     }
@@ -160,21 +181,30 @@ impl Agreement {
         let mut table = Table::new(&header[..if brief { 4 } else { header.len() }]);
         for case in self.disagreements.iter().take(limit) {
             let mut cells = vec![case.finding.replace('_', " "), case.candidate_id.clone()];
-            cells.extend([&case.original, &case.candidate].map(|text| excerpt(text, if brief { 44 } else { usize::MAX })));
+            cells.extend(
+                [&case.original, &case.candidate].map(|text| excerpt(text, if brief { 44 } else { usize::MAX })),
+            );
             if !brief {
                 let vetoes = case.votes.iter().filter(|ballot| ballot.vote == rewardsmith_core::rows::Verdict::Reject);
                 let vetoes: Vec<_> = vetoes.map(|ballot| format!("{} ({})", ballot.validator, ballot.reason)).collect();
-                cells.extend([case.said_different.join(", "), case.said_same.join(", "), vetoes.join("; ").replace(" ()", "")]);
+                cells.extend([
+                    case.said_different.join(", "),
+                    case.said_same.join(", "),
+                    vetoes.join("; ").replace(" ()", ""),
+                ]);
             }
             table.row(cells);
         }
-        let text = "Between the ensemble and people, or among people.".to_owned() + &shown_of(limit, self.disagreements.len());
+        let text =
+            "Between the ensemble and people, or among people.".to_owned() + &shown_of(limit, self.disagreements.len());
         Section { title: "Disagreements", text, table }
     }
 
     fn problems(&self, limit: usize) -> Section {
         let mut table = Table::new(["problem", "place", "candidate id", "detail"]);
-        for (name, problems) in [("conflicting", &self.conflicting), ("unknown", &self.unknown), ("repeated", &self.repeated)] {
+        for (name, problems) in
+            [("conflicting", &self.conflicting), ("unknown", &self.unknown), ("repeated", &self.repeated)]
+        {
             for problem in problems.iter().take(limit) {
                 table.row([name, &problem.place, &problem.candidate_id, &problem.detail]);
             }
@@ -194,7 +224,8 @@ impl Agreement {
     }
 
     pub fn html(&self) -> String {
-        let warning = self.incomplete().map(|error| format!("<p class=\"bad\">Incomplete: {}</p>", escape(&error.message)));
+        let warning =
+            self.incomplete().map(|error| format!("<p class=\"bad\">Incomplete: {}</p>", escape(&error.message)));
         let sections = self.sections(usize::MAX).map(|Section { title, text, table }| {
             format!("<h2>{title}</h2>\n<p class=\"soft\">{}</p>\n{}\n", escape(&text), table.html())
         });

@@ -73,17 +73,22 @@ impl<'a> Case<'a> {
 
     /// The ruling on a rollout, or else what its raters agree on. `None` if they dispute the score.
     pub fn rollout(&self) -> Option<Rollout> {
+        Some(self.consensus()).filter(|rollout| rollout.score > 0)
+    }
+
+    /// As [`rollout`](Self::rollout), with a score of 0 where there is none.
+    pub fn consensus(&self) -> Rollout {
         if let Some(ruling) = self.ruling {
-            return ruling.rollout.clone();
+            return ruling.rollout.clone().unwrap_or_default();
         }
-        let (first, differences) = (self.rollouts().next()?, self.differences());
+        let differences = self.differences();
         let agreed = |field: &str| {
             let agreed = !differences.contains(&field);
             self.rollouts().filter(move |_| agreed)
         };
         let recovery = agreed("recovery").find_map(|rollout| rollout.recovery);
-        Some(Rollout {
-            score: agreed("score").next()?.score,
+        Rollout {
+            score: agreed("score").next().map_or(0, |rollout| rollout.score),
             grade: middle(agreed("grade").filter_map(|rollout| rollout.grade.map(u32::from))).map(|grade| grade as u8),
             step: agreed("step").find_map(|rollout| rollout.step),
             cause: agreed("cause").find_map(|rollout| rollout.cause.clone()),
@@ -91,8 +96,8 @@ impl<'a> Case<'a> {
             recovery,
             stages: middle_spans(agreed("stages").filter(|_| recovery.is_some()).map(|rollout| &rollout.stages)),
             subtasks: middle_spans(agreed("subtasks").map(|rollout| &rollout.subtasks)),
-            frames: first.frames,
-        })
+            frames: self.rollouts().next().map_or(0, |rollout| rollout.frames),
+        }
     }
 
     /// The ruling that finds `meaning`, or without any ruling, a rating that does.

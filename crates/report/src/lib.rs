@@ -6,5 +6,5 @@ mod page;
 mod table;
 
 pub use filmstrip::{Curve, Filmstrip, Mark};
-pub use page::{Page, embedded_json, escape, jpeg_url};
+pub use page::{Page, STYLE, embedded_json, escape, jpeg_url};
 pub use table::Table;

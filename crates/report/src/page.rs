@@ -5,7 +5,7 @@ use base64::Engine;
 use rewardsmith_core::{Error, Result};
 use serde::Serialize;
 
-const STYLE: &str = include_str!("../assets/page.css");
+pub const STYLE: &str = include_str!("../assets/page.css");
 const POLICY: &str = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
 /// Makes text safe in an element or a quoted attribute.

@@ -53,6 +53,9 @@ impl Rated<'_> {
 }
 
 impl Stratum {
+    pub(super) fn holds(&self, rated: &Rated) -> bool {
+        rated.candidate.row.kind == self.kind && rated.candidate.row.decision == self.decision
+    }
     /// Its candidates are paraphrases on which the ensemble reached a verdict.
     pub(super) fn is_judged(&self) -> bool {
         !is_negative(&self.kind) && self.decision != Decision::Undecided
@@ -155,10 +158,7 @@ impl<'a> Joined<'a> {
 /// Scales each stratum's rated candidates to its population, which also makes up for rows that raters skipped.
 fn weigh(rated: &mut [Rated], strata: &mut [Stratum], weighted: bool, unweighted: bool) {
     for (number, stratum) in strata.iter_mut().enumerate() {
-        let is_member = |rated: &&mut Rated| {
-            rated.candidate.row.kind == stratum.kind && rated.candidate.row.decision == stratum.decision
-        };
-        let members: Vec<&mut Rated> = rated.iter_mut().filter(is_member).collect();
+        let members: Vec<&mut Rated> = rated.iter_mut().filter(|rated| stratum.holds(rated)).collect();
         let settled: f64 =
             members.iter().filter(|rated| rated.bad.is_some()).map(|rated| rated.candidate.row.weight).sum();
         let scaled = weighted || (is_negative(&stratum.kind) && !unweighted);

@@ -1,6 +1,6 @@
 //! The ensemble, its validators and other ways to combine them, against people's flags.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rewardsmith_core::rows::Verdict;
 use rewardsmith_core::rule::{Decision, Rule};
@@ -57,6 +57,29 @@ pub struct Alternative {
     pub bad_among_accepted: Option<f64>,
     /// For each candidate, when validators are asked in order until the rest cannot matter.
     pub calls: Option<f64>,
+}
+
+/// The share of bad ones among some candidates, with its 95% interval.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct Share {
+    pub rate: f64,
+    pub low: f64,
+    pub high: f64,
+    /// The rated candidates behind it.
+    pub n: usize,
+}
+
+impl Share {
+    /// Of those that were not rejected.
+    pub(super) fn of(observations: &[Observation]) -> Option<Self> {
+        let Estimate { value, low, high } = Posterior::new(observations).estimate(Confusion::bad_among_accepted)?;
+        Some(Self {
+            rate: value,
+            low,
+            high,
+            n: observations.iter().filter(|observation| !observation.rejected).count(),
+        })
+    }
 }
 
 /// Whether a judge rejects a candidate; `None` if it has no verdict.
@@ -123,7 +146,7 @@ impl Joined<'_> {
             Some(value)
         };
         let kinds = self.settled().filter(|_| kind.is_none()).map(|(rated, _)| rated.candidate.row.kind.as_str());
-        let kinds = kinds.filter(|kind| !kind.is_empty()).collect::<std::collections::BTreeSet<_>>();
+        let kinds = kinds.filter(|kind| !kind.is_empty()).collect::<BTreeSet<_>>();
         Performance {
             counts: Confusion::count(&observations),
             undecided,
@@ -191,16 +214,27 @@ impl Joined<'_> {
         }
     }
 
+    pub fn bad_among_accepted(&self) -> Option<Share> {
+        Share::of(&self.observations(None, &|candidate| rejects(candidate.row.decision)).0)
+            .filter(|_| self.covers(None, true))
+    }
+
     /// A rated paraphrase in the release stands for itself. Those not rated are taken to be like the accepted ones of
     /// their kind that were, so removing the flagged ones from a release does not make the rest look clean.
-    pub fn bad_in_release(&self) -> Option<Estimate> {
+    pub fn bad_in_release(&self) -> Option<Share> {
+        // Without weights, the accepted are one pool whatever their kinds.
+        if !self.weighted
+            && self.strata.iter().all(|stratum| {
+                stratum.decision != Decision::Accepted || !stratum.is_judged() || stratum.released == stratum.population
+            })
+        {
+            return self.bad_among_accepted();
+        }
         let mut observations = Vec::new();
         for stratum in
             self.strata.iter().filter(|stratum| stratum.is_judged() && stratum.decision == Decision::Accepted)
         {
-            let is_member =
-                |row: &rewardsmith_core::sampled::Sampled| row.kind == stratum.kind && row.decision == stratum.decision;
-            let members: Vec<_> = self.settled().filter(|(rated, _)| is_member(&rated.candidate.row)).collect();
+            let members: Vec<_> = self.settled().filter(|(rated, _)| stratum.holds(rated)).collect();
             let weights: f64 = members.iter().map(|(rated, _)| rated.candidate.row.weight).sum();
             let unrated =
                 stratum.released - members.iter().filter(|(rated, _)| rated.candidate.released).count() as f64;
@@ -210,6 +244,6 @@ impl Joined<'_> {
                 observations.extend((weight > 0.0).then(|| Observation { weight, ..rated.observe(bad, false) }));
             }
         }
-        Posterior::new(&observations).estimate(Confusion::bad_among_accepted).filter(|_| self.covers(None, true))
+        Share::of(&observations).filter(|_| self.covers(None, true))
     }
 }

@@ -11,11 +11,10 @@ use std::path::Path;
 use rewardsmith_core::rule::{Decision, Rule};
 use rewardsmith_core::sampled::is_negative;
 use rewardsmith_core::{Error, Result};
-use rewardsmith_metrics::agreement::Estimate;
 use serde::{Deserialize, Serialize};
 
 use self::join::{Joined, Rated, Stratum};
-use self::judges::{Alternative, Performance, Validator, rejects};
+use self::judges::{Alternative, Performance, Share, Validator, rejects};
 use self::people::{Negatives, People};
 use crate::flags::Problem;
 use crate::sheet::{check_replaceable, guarded, write_sheet};
@@ -59,7 +58,9 @@ pub struct Agreement {
     /// The ratings reach enough of the strata to speak for all candidates.
     pub covered: bool,
     pub ensemble: Performance,
-    pub bad_in_release: Option<Estimate>,
+    pub bad_among_accepted: Option<Share>,
+    /// A release holds only some of the accepted, and none that people have overruled.
+    pub bad_in_release: Option<Share>,
     pub validators: Vec<Validator>,
     pub people: People,
     pub negatives: Option<Negatives>,
@@ -149,6 +150,7 @@ impl Agreement {
             unsettled: all().filter(|rated| rated.bad.is_none()).count(),
             covered: joined.is_covered(None),
             ensemble: joined.ensemble(),
+            bad_among_accepted: joined.bad_among_accepted(),
             bad_in_release: joined.bad_in_release(),
             validators: joined.validators.iter().map(|name| joined.validator(name)).collect(),
             people: joined.people(&flags.annotators),

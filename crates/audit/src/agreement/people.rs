@@ -6,6 +6,7 @@ use rewardsmith_metrics::agreement::{
 use serde::Serialize;
 
 use super::join::Joined;
+use super::judges::Share;
 
 /// Agreement is over paraphrases alone: negatives are easy, and would flatter it.
 #[derive(Clone, Debug, Serialize)]
@@ -40,7 +41,7 @@ pub struct Negatives {
     pub rated: usize,
     /// They mean the same as their original, so they are no negatives.
     pub bad: usize,
-    pub bad_share: Option<Estimate>,
+    pub bad_share: Option<Share>,
 }
 
 impl Joined<'_> {
@@ -95,7 +96,7 @@ impl Joined<'_> {
         (!observations.is_empty()).then(|| Negatives {
             rated: observations.len(),
             bad: Confusion::count(&observations).missed,
-            bad_share: Posterior::new(&observations).estimate(Confusion::bad_among_accepted),
+            bad_share: Share::of(&observations),
         })
     }
 }

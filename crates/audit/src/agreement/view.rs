@@ -7,7 +7,7 @@ use rewardsmith_metrics::agreement::{Confusion, Estimate};
 use rewardsmith_report::{Page, Table, escape};
 
 use super::join::Stratum;
-use super::judges::Performance;
+use super::judges::{Performance, Share};
 use super::{Agreement, Truth};
 
 /// A terminal shows this many rows of a long list. The page and the JSON have them all.
@@ -26,6 +26,10 @@ fn number(value: Option<f64>) -> String {
 fn estimate(estimate: Option<Estimate>) -> String {
     estimate
         .map_or("not measured".to_owned(), |Estimate { value, low, high }| format!("{value:.3} [{low:.3}, {high:.3}]"))
+}
+
+fn share(share: Option<Share>) -> String {
+    estimate(share.map(|Share { rate, low, high, .. }| Estimate { value: rate, low, high }))
 }
 
 fn counts(counts: Confusion<usize>) -> [String; 4] {
@@ -65,7 +69,7 @@ impl Agreement {
         };
         let weighting = if self.weighted { "weighted for the sampling" } else { "unweighted" };
         let mut table = Table::new([format!("ensemble ({})", self.rule), "estimate [95% interval]".to_owned()]);
-        table.row(["bad paraphrases left in the release", &estimate(self.bad_in_release)]);
+        table.row(["bad paraphrases left in the release", &share(self.bad_in_release)]);
         let names = [
             "recall: bad ones that it rejects",
             "precision: rejected ones that are bad",
@@ -75,7 +79,7 @@ impl Agreement {
         names.into_iter().zip(self.ensemble.rates()).for_each(|(name, rate)| table.row([name, &rate]));
         if let Some(negatives) = &self.negatives {
             let name = format!("negatives that mean the same: {} of {}", negatives.bad, negatives.rated);
-            table.row([name, estimate(negatives.bad_share)]);
+            table.row([name, share(negatives.bad_share)]);
         }
         let text = format!(
             "{} paraphrases are rated. One is bad if {truth}. Counts are of rated candidates; rates are {weighting}.",

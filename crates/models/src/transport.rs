@@ -178,7 +178,10 @@ impl<'a> Endpoint<'a> {
                 "add credit or wait for the quota to renew, then run the command again".into(),
             );
         }
-        if status == 400 && says(&["content_filter", "content_policy", "invalid_prompt"]) {
+        // OpenRouter's moderation answers 403, as a wrong key does elsewhere.
+        if (status == 400 && says(&["content_filter", "content_policy", "invalid_prompt"]))
+            || (status == 403 && says(&["flagged_input"]))
+        {
             return Attempt::Replied(Reply {
                 status: Status::Blocked,
                 text: message.to_owned(),

@@ -2,7 +2,6 @@
 
 use std::cell::{Cell, RefCell};
 use std::pin::pin;
-
 use std::time::{Duration, Instant};
 
 use futures::future::{Either, select};
@@ -15,7 +14,7 @@ use crate::budget::Ledger;
 use crate::caller::Batch;
 use crate::recorded::Record;
 use crate::transport::{Attempt, Endpoint, Fault};
-use crate::{Answer, Key, Model, Outcome, Recorded, Reply, Request, Unusable, Usage};
+use crate::{Answer, Key, Model, Outcome, Part, Recorded, Reply, Request, Unusable, Usage};
 
 /// How often a request is asked while its replies are non-answers.
 const ASKS: u32 = 3;
@@ -44,6 +43,10 @@ struct Run<'a, T> {
 pub(crate) fn run<T>(
     Batch { model, requests, parse, recorded, ledger, usage, progress }: Batch<T>,
 ) -> Result<Vec<Answer<T>>> {
+    let is_video = |part: &Part| matches!(part, Part::Mp4(..));
+    if !model.wire().takes_video() && requests.iter().any(|(_, request)| request.parts.iter().any(is_video)) {
+        return Err(Error::input(format!("`{}` takes no video", model.id())).hint("send the frames as images"));
+    }
     // One thread drives thousands of requests, and waking a second would cost more than it does.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let _entered = runtime.enter();
@@ -140,7 +143,7 @@ impl<T> Run<'_, T> {
     async fn one(&self, key: Key, request: &Request) -> Result<Answer<T>> {
         let mut body = self.endpoint.body(request);
         let (mut asks, mut faults) = (0, 0);
-        let cause = loop {
+        let (cause, bodes_ill) = loop {
             let (guess, most) = request.input_tokens();
             let slot = self
                 .unless_stopped(self.model.throttle().admit(guess + u64::from(self.model.max_tokens()).min(256)))
@@ -170,13 +173,17 @@ impl<T> Run<'_, T> {
                     }
                 }
                 Attempt::Fatal(error) => return Err(error),
-                Attempt::Rejected(cause) => break cause,
+                Attempt::Rejected { cause, too_large } => {
+                    // A rejection is free and will recur, so stopping for it would keep later requests unsent for good.
+                    let usage = self.usage.borrow();
+                    break (cause, !too_large && usage.answered + usage.recorded == 0);
+                }
                 Attempt::Passing(fault) => {
                     faults += 1;
                     if fault.throttled {
                         self.model.throttle().throttled(sent);
                     }
-                    let Some(wait) = self.wait_after(&fault, faults, key)? else { break fault.cause };
+                    let Some(wait) = self.wait_after(&fault, faults, key)? else { break (fault.cause, true) };
                     drop(slot);
                     self.unless_stopped(tokio::time::sleep(wait)).await?;
                 }
@@ -184,7 +191,7 @@ impl<T> Run<'_, T> {
         };
         let mut usage = self.usage.borrow_mut();
         (usage.failed, usage.last_failure) = (usage.failed + 1, Some(cause.clone()));
-        if self.failures_in_a_row.replace(self.failures_in_a_row.get() + 1) + 1 >= FAILURES_IN_A_ROW {
+        if bodes_ill && self.failures_in_a_row.replace(self.failures_in_a_row.get() + 1) + 1 >= FAILURES_IN_A_ROW {
             let message =
                 format!("`{}`: {FAILURES_IN_A_ROW} requests in a row failed; the last with {cause}", self.model.id());
             return Err(

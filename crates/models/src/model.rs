@@ -201,8 +201,8 @@ impl Model {
         request.key(self.0.identity.clone())
     }
 
-    pub(crate) fn wire(&self) -> Option<&'static dyn Wire> {
-        self.0.wire.get().copied()
+    pub(crate) fn wire(&self) -> &'static dyn Wire {
+        *self.0.wire.get_or_init(|| crate::providers::wire(self.provider()))
     }
 
     pub(crate) fn throttle(&self) -> &Throttle {

@@ -9,7 +9,7 @@ use rewardsmith_store::http::{causes, client_builder};
 use serde_json::Value;
 use url::Url;
 
-use crate::providers::{Wire, wire};
+use crate::providers::Wire;
 use crate::{Model, Reply, Request, Status};
 
 /// The largest reply that is read.
@@ -19,8 +19,11 @@ pub(crate) enum Attempt {
     Replied(Reply),
     /// Worth another try.
     Passing(Fault),
-    /// The server will not take this request, though it may take others.
-    Rejected(String),
+    /// The server will not take this request, though it may take others; it surely does if this one is too large.
+    Rejected {
+        cause: String,
+        too_large: bool,
+    },
     /// No request will succeed until the user acts.
     Fatal(Error),
 }
@@ -47,7 +50,7 @@ pub(crate) struct Endpoint<'a> {
 
 impl<'a> Endpoint<'a> {
     pub fn new(model: &'a Model) -> Result<Self> {
-        let wire = model.wire().unwrap_or_else(|| wire(model.provider()));
+        let wire = model.wire();
         let home = Url::parse(wire.home().0).map_err(Error::failed)?;
         let mut url = model.spec().url.clone().unwrap_or(home.clone());
         // A provider's usual variable goes to that provider's own host alone.
@@ -179,7 +182,7 @@ impl<'a> Endpoint<'a> {
             );
         }
         // OpenRouter's moderation answers 403, as a wrong key does elsewhere.
-        if (status == 400 && says(&["content_filter", "content_policy", "invalid_prompt"]))
+        if (status == 400 && says(&["content_filter", "content filtering", "content_policy", "invalid_prompt"]))
             || (status == 403 && says(&["flagged_input"]))
         {
             return Attempt::Replied(Reply {
@@ -215,7 +218,9 @@ impl<'a> Endpoint<'a> {
             _ => matches!(status, 408 | 409 | 429 | 500..),
         };
         if !retry {
-            return Attempt::Rejected(cause);
+            let too_large =
+                status == 413 || says(&["context_length", "context length", "context size", "too long", "token count"]);
+            return Attempt::Rejected { cause, too_large };
         }
         let wait = retry_hint(headers, body, SystemTime::now());
         Attempt::Passing(Fault {

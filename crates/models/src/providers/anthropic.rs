@@ -21,11 +21,14 @@ impl Wire for Anthropic {
             .collect()
     }
 
+    fn takes_video(&self) -> bool {
+        false
+    }
+
     fn body(&self, model: &Model, request: &Request) -> Value {
         let part = |part: &Part| match part {
             Part::Text(text) => json!({"type": "text", "text": text}),
-            // The API has no such block, and says so.
-            Part::Mp4(..) => json!({"type": "video"}),
+            Part::Mp4(..) => Value::Null,
             Part::Jpeg(bytes) => {
                 json!({"type": "image", "source": {"type": "base64", "media_type": "image/jpeg", "data": base64(bytes)}})
             }

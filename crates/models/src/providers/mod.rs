@@ -17,6 +17,9 @@ pub trait Wire: Sync {
     fn path(&self, model: &Model) -> Vec<String>;
     fn headers(&self, key: Option<&str>) -> Vec<(&'static str, String)>;
     fn body(&self, model: &Model, request: &Request) -> Value;
+    fn takes_video(&self) -> bool {
+        true
+    }
     fn content_type(&self) -> &'static str {
         "application/json"
     }

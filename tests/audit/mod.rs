@@ -2,7 +2,9 @@
 
 mod agreement;
 mod flags;
+mod release;
 mod sample;
+mod serve;
 
 use serde_json::Value;
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use icu_normalizer::ComposingNormalizerBorrowed;
 use rewardsmith_core::{Context, Error, Result};
 use rewardsmith_store::Location;
 use rewardsmith_tables::{Cell, Column, Sheet, column_key};
@@ -11,7 +12,8 @@ use crate::log::{Log, Meaning, Subject};
 use crate::sheet::{ID, case_id};
 use crate::votes::{WEIGHT, weight};
 
-const ANNOTATOR: Column = &["annotator", "annotator_id", "rater", "rater_id", "reviewer"];
+const ANNOTATOR: Column =
+    &["annotator", "annotator_id", "rater", "rater_id", "reviewer", "labeler", "labeller", "evaluator", "person"];
 const FLAGGED: Column = &["flagged", "flag"];
 pub(crate) const RULING: Column = &["ruling", "adjudicated", "adjudicator", "adjudication"];
 /// Columns that hold no person's flags, however they are filled.
@@ -53,6 +55,7 @@ pub struct Flags {
     pub guides: BTreeSet<BTreeSet<String>>,
     /// The candidates are known to come from a stratified sample.
     pub stratified: bool,
+    positions: BTreeMap<String, usize>,
     /// By candidate and annotator, the first answer and its place. A ruling has no annotator.
     first: BTreeMap<(String, Option<usize>), (bool, String)>,
 }
@@ -197,17 +200,19 @@ impl Flags {
         self.cases.entry(id.to_owned()).or_insert_with(|| Answers { place: place.to_owned(), ..Answers::default() })
     }
 
-    /// The position of the annotator called `name`, in any case.
+    /// The position of the annotator called `name`, however its case, accents and punctuation were typed.
     fn annotator(&mut self, name: &str) -> Result<usize> {
-        if let Some(known) = self.annotators.iter().position(|known| known.to_lowercase() == name.to_lowercase()) {
-            return Ok(known);
+        let key = column_key(&ComposingNormalizerBorrowed::new_nfkc().normalize(name));
+        let position = *self.positions.entry(key).or_insert(self.annotators.len());
+        if position < self.annotators.len() {
+            return Ok(position);
         }
         if self.annotators.len() == MAX_ANNOTATORS {
             return Err(Error::input(format!("there are over {MAX_ANNOTATORS} annotators"))
                 .hint("check that each person has one name"));
         }
         self.annotators.push(name.to_owned());
-        Ok(self.annotators.len() - 1)
+        Ok(position)
     }
 
     fn answer(&mut self, id: &str, name: &str, answer: bool, place: &str) -> Result<()> {

@@ -7,6 +7,7 @@ use rewardsmith_core::progress::check_interrupt;
 use rewardsmith_core::rows::{Verdict, Vote};
 use rewardsmith_core::rule::{Decision, Rule};
 use rewardsmith_core::sampled::{Sampled, is_negative};
+use rewardsmith_core::text::tidy;
 use rewardsmith_core::{Context, Error, Result, hash};
 use rewardsmith_release::{Release, Table};
 use rewardsmith_store::Location;
@@ -224,7 +225,7 @@ fn read_candidates(sheet: &Sheet) -> Result<(Vec<Candidate>, Vec<String>)> {
         let mut read = || {
             let candidate_id = case_id(row.cell(id)).ok_or_else(|| blank("candidate_id"))?;
             let [original, candidate, kind, generator] =
-                texts.map(|column| row.cell(column).text().unwrap_or_default());
+                texts.map(|column| tidy(&row.cell(column).text().unwrap_or_default()));
             let decisions = [Decision::Accepted, Decision::Rejected, Decision::Unconfirmed, Decision::Undecided];
             let decision =
                 named(row.cell(decision), &decisions, Decision::name)?.or(decision.is_none().then_some(decisions[3]));

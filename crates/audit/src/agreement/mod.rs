@@ -53,6 +53,8 @@ pub struct Agreement {
     pub weighted: bool,
     /// Paraphrases on which people have settled.
     pub rated: usize,
+    /// Rated candidates with a ruling, which only [`Truth::Adjudicated`] heeds.
+    pub ruled: usize,
     /// Disputes that await a ruling.
     pub unsettled: usize,
     /// The ratings reach enough of the strata to speak for all candidates.
@@ -147,6 +149,7 @@ impl Agreement {
             guides,
             weighted: joined.weighted,
             rated: joined.paraphrases.iter().filter(|rated| rated.bad.is_some()).count(),
+            ruled: all().filter(|rated| rated.answers.ruling.is_some()).count(),
             unsettled: all().filter(|rated| rated.bad.is_none()).count(),
             covered: joined.is_covered(None),
             ensemble: joined.ensemble(),

@@ -81,10 +81,13 @@ impl Agreement {
             let name = format!("negatives that mean the same: {} of {}", negatives.bad, negatives.rated);
             table.row([name, share(negatives.bad_share)]);
         }
-        let text = format!(
+        let mut text = format!(
             "{} paraphrases are rated. One is bad if {truth}. Counts are of rated candidates; rates are {weighting}.",
             self.rated
         );
+        if self.ruled > 0 && self.truth != Truth::Adjudicated {
+            text += &format!(" Rulings ({}) count only under `--truth adjudicated`.", self.ruled);
+        }
         Section { title: "Summary", text, table }
     }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use reqwest::{Method, Response};
 use rewardsmith_core::progress::{Progress, check_interrupt};
-use rewardsmith_core::{Context, Error, Result, hash};
+use rewardsmith_core::{Context, Error, ErrorKind, Result, hash};
 use rewardsmith_models::Downloads;
 use rewardsmith_store::AtomicFile;
 use rewardsmith_store::http::{ask_hub, block_on, causes, hub_endpoint};
@@ -101,7 +101,10 @@ impl Repository {
         let blob = cache.join("blobs").join(&tag);
         if !blob.exists() {
             let what = format!("{file} of {}", self.id);
-            block_on(download(&url, &blob, &tag, &what, downloads.progress)).at(format!("downloading {file}"))?;
+            let fetch = || block_on(download(&url, &blob, &tag, &what, downloads.progress));
+            // A long transfer is sometimes cut, which `ask_hub` cannot see.
+            let again = |error: Error| if error.kind == ErrorKind::Failed { fetch() } else { Err(error) };
+            fetch().or_else(again).at(format!("downloading {file}"))?;
         }
         fs_err::create_dir_all(link.parent().unwrap_or(&cache))?;
         let target = format!("{}blobs/{tag}", "../".repeat(2 + file.matches('/').count()));

@@ -51,7 +51,11 @@ impl Reply {
         if self.status != Status::Answered {
             return Err(self.status);
         }
-        let text = match ["</think>", "</thinking>"].iter().find_map(|end| self.text.rsplit_once(end)) {
+        let text = match ["</think>", "</thinking>"]
+            .iter()
+            .find(|end| self.text.contains(**end))
+            .and_then(|end| self.text.rsplit_once(end))
+        {
             Some((_, answer)) => answer.trim(),
             None if self.text.trim_start().starts_with("<think") => return Err(Status::CutOff),
             None => self.text.trim(),

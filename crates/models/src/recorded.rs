@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use rewardsmith_core::{Error, Result};
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+use rusqlite::{Connection, OptionalExtension, Statement, TransactionBehavior, params};
 use serde::Serialize;
 
 use crate::{Key, Reply, Status};
@@ -52,13 +52,15 @@ fn failure(path: &Path) -> impl Fn(rusqlite::Error) -> Error {
     }
 }
 
-fn find(connection: &Connection, key: Key) -> rusqlite::Result<Option<Reply>> {
+const FIND: &str = "SELECT status, text FROM replies WHERE key = ?";
+
+fn find(query: &mut Statement, key: Key) -> rusqlite::Result<Option<Reply>> {
     let reply = |row: &rusqlite::Row| {
         let name = row.get_ref(0)?.as_str()?;
         let status = Status::ALL.into_iter().find(|status| status.name() == name).unwrap_or(Status::Invalid);
         Ok(Reply { status, text: row.get(1)?, ..Reply::default() })
     };
-    connection.prepare_cached("SELECT status, text FROM replies WHERE key = ?")?.query_row([key.0], reply).optional()
+    query.query_row([key.0], reply).optional()
 }
 
 impl Recorded {
@@ -97,7 +99,8 @@ impl Recorded {
     pub(crate) fn get(&mut self, keys: &[Key]) -> Result<Vec<Option<Reply>>> {
         let mut read = || {
             let transaction = self.connection.transaction()?;
-            keys.iter().map(|key| find(&transaction, *key)).collect::<rusqlite::Result<_>>()
+            let mut query = transaction.prepare_cached(FIND)?;
+            keys.iter().map(|key| find(&mut query, *key)).collect::<rusqlite::Result<_>>()
         };
         read().map_err(failure(&self.path))
     }
@@ -135,7 +138,7 @@ impl Recorded {
                 };
                 let mut first = None;
                 if insert(sql)? == 0 {
-                    first = find(&transaction, *key)?.filter(usable);
+                    first = find(&mut *transaction.prepare_cached(FIND)?, *key)?.filter(usable);
                     if first.is_none() {
                         insert("INSERT OR REPLACE INTO replies VALUES (?,?,?,?,?,?,?,?)")?;
                     }

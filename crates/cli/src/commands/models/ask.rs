@@ -15,7 +15,7 @@ use crate::output::Output;
 use crate::terminal::Terminal;
 
 /// Requests that are held in memory at once, without and with images.
-const BATCH: (usize, usize) = (32_768, 1024);
+const BATCH: (usize, usize) = (8192, 1024);
 
 #[derive(Args)]
 pub struct Ask {

@@ -51,11 +51,9 @@ impl Reply {
         if self.status != Status::Answered {
             return Err(self.status);
         }
-        let text = match ["</think>", "</thinking>"]
-            .iter()
-            .find(|end| self.text.contains(**end))
-            .and_then(|end| self.text.rsplit_once(end))
-        {
+        // In a reply that starts as JSON, the tag can only be quoted.
+        let has = |end: &&str| self.text.contains(end) && !self.text.trim_start().starts_with('{');
+        let text = match ["</think>", "</thinking>"].into_iter().find(has).and_then(|end| self.text.rsplit_once(end)) {
             Some((_, answer)) => answer.trim(),
             None if self.text.trim_start().starts_with("<think") => return Err(Status::CutOff),
             None => self.text.trim(),
@@ -158,6 +156,7 @@ mod tests {
     fn wrapped_answers_are_answers() {
         check("```json\n{\"n\": 4}\n```", Ok(4));
         check("<think>maybe {\"n\": 1}</think>{\"n\": 4}", Ok(4));
+        check("{\"why\": \"it says </think>\", \"n\": 4}", Ok(4));
         check("Here [it is]: {\"n\": 4}. Again, {\"n\": 4}", Ok(4));
     }
 

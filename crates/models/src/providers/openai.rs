@@ -77,13 +77,17 @@ impl Wire for OpenAi {
         };
         let version: Vec<&str> =
             ["model", "system_fingerprint"].iter().filter_map(|field| body[field].as_str()).collect();
+        let tokens = |name: &str| body["usage"][name].as_u64();
+        // Some servers count thinking only in the total.
+        let beyond_input =
+            tokens("total_tokens").zip(tokens("prompt_tokens")).and_then(|(all, input)| all.checked_sub(input));
         Some(Reply {
             status,
             text: refusal
                 .or(content.as_str())
                 .map_or_else(|| joined_text(content, |block| block["type"] == "text"), str::to_owned),
-            input_tokens: body["usage"]["prompt_tokens"].as_u64(),
-            output_tokens: body["usage"]["completion_tokens"].as_u64(),
+            input_tokens: tokens("prompt_tokens"),
+            output_tokens: tokens("completion_tokens").max(beyond_input),
             served_by: (!version.is_empty()).then(|| version.join(" ")),
         })
     }

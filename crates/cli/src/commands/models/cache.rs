@@ -39,8 +39,8 @@ struct Prune {
     /// Every reply
     #[arg(long, group = "what", conflicts_with_all = ["model", "older_than", "non_answers"])]
     all: bool,
-    /// The downloaded pieces of remote datasets
-    #[arg(long, group = "what")]
+    /// Every downloaded piece of a remote dataset
+    #[arg(long, group = "what", conflicts_with_all = ["model", "older_than", "non_answers"])]
     downloads: bool,
 }
 

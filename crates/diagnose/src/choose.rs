@@ -40,7 +40,9 @@ pub fn whole_sets<'a, S: Copy + Eq + Hash>(
     };
     let complete = |mut members: Vec<(&'a Episode, usize, usize)>| {
         let mut present: BTreeMap<usize, BTreeSet<usize>> = BTreeMap::new();
-        members.iter().for_each(|(_, set, role)| drop(present.entry(*set).or_default().insert(*role)));
+        for (_, set, role) in &members {
+            present.entry(*set).or_default().insert(*role);
+        }
         members.retain(|(_, set, _)| present[set].len() == roles);
         members
     };

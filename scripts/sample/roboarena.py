@@ -123,5 +123,5 @@ def write(root: Path) -> None:
         _write_session(root / "evaluation_sessions" / name, number)
     _write_yaml(
         root / "global_metadata.yaml",
-        {"label_origin": "source", "embodiment": "simulated arm"},
+        {"label_origin": "source", "embodiment": "simulated arm", "fps": 10},
     )

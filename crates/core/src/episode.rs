@@ -28,7 +28,7 @@ impl LabelOrigin {
 }
 
 /// A score from 1 (nothing relevant changed) to 5 (everything asked was done).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Label {
     pub score: u8,
     pub origin: LabelOrigin,
@@ -56,7 +56,7 @@ pub enum Preference {
 }
 
 /// One attempt at one instruction, without its pixels.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Episode {
     pub id: String,
     pub source: String,

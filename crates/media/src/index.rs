@@ -10,7 +10,7 @@ use crate::runs::Runs;
 use crate::{checksum, undecodable};
 
 /// Where each frame of a video is.
-#[derive(Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct VideoIndex {
     /// Each frame's timestamp, in the order shown.
     pub(crate) times: Runs,
@@ -24,6 +24,8 @@ pub struct VideoIndex {
 pub struct Scanned {
     pub index: VideoIndex,
     pub checksums: Vec<u64>,
+    /// The median packet's bytes. A video that shows nothing has tiny packets.
+    pub typical_packet: usize,
 }
 
 struct Seen {
@@ -111,19 +113,23 @@ impl VideoIndex {
             stated_rate
         };
         let fps = (rate.is_finite() && rate > 0.0).then(|| (rate * 1000.0).round() / 1000.0);
-        Ok(Scanned { index: Self { times: Runs::new(&times), keys: Runs::new(&keys), tick, fps }, checksums })
+        packets.sort_unstable_by_key(|packet| packet.size);
+        let typical_packet = packets.get(packets.len().saturating_sub(1) / 2).map_or(0, |packet| packet.size);
+        let index = Self { times: Runs::new(&times), keys: Runs::new(&keys), tick, fps };
+        Ok(Scanned { index, checksums, typical_packet })
     }
 
     pub fn frames(&self) -> u32 {
         self.times.count() as u32
     }
 
-    /// The frame shown nearest to `seconds`, and that frame's own time.
+    /// The frame shown nearest to `seconds` after the first, and that frame's own time.
     pub fn frame_at(&self, seconds: f64) -> Option<(u32, f64)> {
-        let below = self.times.floor((seconds / self.tick) as i64).unwrap_or(0);
+        let start = self.times.get(0)?;
+        let below = self.times.floor(start.saturating_add((seconds / self.tick) as i64)).unwrap_or(0);
         let candidates = [below, below + 1]
             .into_iter()
-            .filter_map(|frame| Some((frame as u32, self.times.get(frame)? as f64 * self.tick)));
+            .filter_map(|frame| Some((frame as u32, (self.times.get(frame)? as f64 - start as f64) * self.tick)));
         candidates.min_by(|a, b| (a.1 - seconds).abs().total_cmp(&(b.1 - seconds).abs()))
     }
 }

@@ -1,11 +1,11 @@
 /// Ascending timestamps as arithmetic runs. A constant-rate video takes one run, so every episode can keep its index.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Runs {
     runs: Vec<Run>,
     count: usize,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 struct Run {
     position: usize,
     start: i64,

@@ -1,2 +1,3 @@
 label_origin: source
 embodiment: simulated arm
+fps: 10

@@ -1,0 +1,52 @@
+//! A lab's own table of rollouts.
+
+use rewardsmith_core::{Context, Episode, Error, Result, suggest};
+use rewardsmith_store::Location;
+use rewardsmith_tables::Column;
+
+use super::Listed;
+use crate::SourceConfig;
+use crate::facts::Table;
+use crate::files::Files;
+use crate::reader::{About, Camera, Draft};
+use crate::stream::Stream;
+
+const OWN: &[Column] = &[
+    &["video", "video_path", "video_file", "file", "file_name", "file_path", "path", "images", "image_dir", "folder"],
+    &["camera"],
+    &["split", "source_split"],
+];
+
+pub(crate) fn open(files: &Files, location: &Location, config: &SourceConfig) -> Result<Listed> {
+    let table = Table::read(location, OWN, &config.columns)?;
+    if table.sheet.rows().len() == 0 {
+        return Err(Error::input(format!("{location} has no rows"))
+            .hint("it needs a header with `video` and `instruction`, and a row for each rollout"));
+    }
+    for (column, present) in
+        [("video", table.has("video")), ("instruction", table.has("instruction") || table.has("task"))]
+    {
+        if !present {
+            let mapping = format!("`columns = {{ {column} = \"NAME\" }}` (`--column {column}=NAME`)");
+            return Err(Error::input(format!("{location}: there is no column `{column}`"))
+                .hint(format!("rename one, or map it with {mapping}; {}", suggest(column, &table.sheet.header))));
+        }
+    }
+    let draft = |row| {
+        let cell = |column| table.cell(row, column);
+        let path = cell("video")
+            .text()
+            .ok_or_else(|| Error::input("the row names no video").hint("name one, or remove the row"))?;
+        let path = path.replace('\\', "/");
+        let mut episode =
+            Episode { source_ref: files.shown(&path), source_split: cell("split").present(), ..Episode::default() };
+        if !table.has("instruction") {
+            episode.instruction = cell("task").text().unwrap_or_default();
+        }
+        table.apply(row, config.label_origin, &mut episode)?;
+        let camera = Camera::new(cell("camera").present().as_deref().unwrap_or("main"), Stream::media(path));
+        Ok::<_, Error>(Draft { episode, cameras: vec![camera], ..Draft::default() })
+    };
+    let drafts = table.sheet.rows().map(|row| draft(row).at(row.place())).collect::<Result<_>>()?;
+    Ok(Listed::new(About::default(), drafts, config))
+}

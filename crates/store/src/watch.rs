@@ -32,6 +32,13 @@ impl Watch {
         Ok(())
     }
 
+    /// Whether `path` is a file that was looked at, under any name.
+    pub fn has_seen(&self, path: &Path) -> bool {
+        let Ok(real) = path.canonicalize() else { return false };
+        let mut names = self.stamps().0.into_keys().map(std::path::PathBuf::from);
+        names.any(|name| name.canonicalize().is_ok_and(|name| name == real))
+    }
+
     pub fn stamps(&self) -> Stamps {
         self.lock().clone()
     }

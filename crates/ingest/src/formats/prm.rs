@@ -137,7 +137,9 @@ impl<'a> Fields<'a> {
         for (camera, column, keys) in CAMERAS {
             let path = match (&older, self.cell(column).text()) {
                 (Some(_), Some(_)) => {
-                    return Err(Error::input(format!("the case has both `videos` and `{column}`")).hint("keep one form"));
+                    return Err(
+                        Error::input(format!("the case has both `videos` and `{column}`")).hint("keep one form")
+                    );
                 }
                 (Some(older), _) => keys.iter().find_map(|key| older[key].as_str()).map(str::to_owned),
                 (_, path) => path,

@@ -1,0 +1,58 @@
+use std::cmp::Reverse;
+use std::path::Path;
+
+use rewardsmith_core::{Error, Result, text::excerpt};
+use rewardsmith_ingest::{Inspection, inspect};
+
+use super::flags::SourceFlags;
+use crate::output::Output;
+use crate::terminal::Terminal;
+
+/// Lists are cut here; `--json` has them whole.
+const SHOWN: usize = 20;
+
+pub fn run(flags: SourceFlags, terminal: &Terminal) -> Result<Output> {
+    let (config, options) = flags.resolve();
+    let found = inspect(&config, Path::new(""), &options, terminal)?;
+    let failure = match found.unreadable {
+        0 if found.episodes == 0 => Some(Error::failed("no episode could be read").hint("see the problems listed")),
+        0 => None,
+        count => Some(
+            Error::failed(format!("{count} of {} episodes are missing or damaged", found.listed))
+                .hint("copy them again, or go on without them: see `--allow-partial` and `--max-bad` of `ingest`"),
+        ),
+    };
+    Ok(Output::new(&found, describe(&found))?.failing(failure))
+}
+
+fn describe(found: &Inspection) -> String {
+    let list = |items: Vec<String>| items.join(", ");
+    let of = if found.episodes == found.listed { String::new() } else { format!(" of {}", found.listed) };
+    let unknown = found.episodes - found.successes - found.failures;
+    let facts = [
+        ("format", found.format.to_string()),
+        ("episodes", format!("{}{of}, with {} frames", found.episodes, found.frames)),
+        ("splits", list(found.splits.iter().map(|(split, count)| format!("{split} {count}")).collect())),
+        ("cameras", found.cameras.join(", ")),
+        ("rate", found.fps.map(|fps| format!("{fps} frames a second")).unwrap_or_default()),
+        ("robots", list(found.embodiments.iter().cloned().collect())),
+        ("policies", list(found.policies.iter().cloned().collect())),
+        ("outcomes", format!("{} succeeded, {} failed, {unknown} unknown", found.successes, found.failures)),
+        ("labels", list(found.labels.iter().map(|(label, count)| format!("{count} with {label}")).collect())),
+    ];
+    let mut lines: Vec<String> =
+        facts.iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| format!("{name:<10}{value}")).collect();
+    let mut instructions: Vec<_> = found.instructions.iter().collect();
+    instructions.sort_by_key(|(_, count)| Reverse(**count));
+    let instructions = instructions.iter().map(|(text, count)| format!("{count:>6}  {}", excerpt(text, 100)));
+    section(&mut lines, "instructions", instructions);
+    section(&mut lines, "problems", found.problems.iter().map(|problem| format!("  {problem}")));
+    lines.join("\n")
+}
+
+fn section(lines: &mut Vec<String>, title: &str, items: impl ExactSizeIterator<Item = String>) {
+    let count = items.len();
+    lines.push(format!("\n{title}: {count}"));
+    lines.extend(items.take(SHOWN));
+    lines.extend((count > SHOWN).then(|| format!("  and {} more; `--json` lists them all", count - SHOWN)));
+}

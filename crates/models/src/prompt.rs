@@ -82,6 +82,11 @@ impl Prompt {
         })
     }
 
+    /// It is more than one `user` turn.
+    pub fn has_turns(&self) -> bool {
+        self.roles.len() > 1
+    }
+
     pub fn hash(&self) -> &str {
         &self.hash
     }

@@ -1,0 +1,76 @@
+//! Choosing wordings that differ: within an instruction, and across a release.
+
+use std::collections::{BTreeMap, HashMap};
+
+use rewardsmith_core::text::words;
+
+/// Word edits between two texts, over the longer one's words.
+pub fn distance(a: &str, b: &str) -> f64 {
+    edits(&words(a), &words(b))
+}
+
+fn edits(a: &Vec<String>, b: &Vec<String>) -> f64 {
+    strsim::generic_levenshtein(a, b) as f64 / a.len().max(b.len()).max(1) as f64
+}
+
+/// A text with its sentence frame, which is empty where frames do not matter.
+pub type Framed<'a> = (&'a str, &'a str);
+
+/// The positions of up to `count` of `offered`. Each pick has a new frame if it can, and then the greatest distance
+/// from the nearest of `taken` and the earlier picks.
+pub fn choose(offered: &[Framed], taken: &[Framed], count: usize) -> Vec<usize> {
+    let split: Vec<Vec<String>> = offered.iter().map(|(text, _)| words(text)).collect();
+    // For each offer that is left: whether its frame is new, and how far its nearest neighbour is.
+    let mut left: Vec<(usize, bool, f64)> = (0..offered.len()).map(|position| (position, true, 1.0)).collect();
+    let approach = |left: &mut Vec<(usize, bool, f64)>, (text, frame): Framed| {
+        let near = words(text);
+        for (position, is_new, gap) in left {
+            *is_new &= frame.is_empty() || offered[*position].1 != frame;
+            *gap = gap.min(edits(&split[*position], &near));
+        }
+    };
+    taken.iter().for_each(|text| approach(&mut left, *text));
+    let mut picks = Vec::new();
+    while picks.len() < count {
+        let better = |a: &usize, b: &usize| left[*a].1.cmp(&left[*b].1).then(left[*a].2.total_cmp(&left[*b].2));
+        let Some(best) = (0..left.len()).rev().max_by(better) else { break };
+        let (position, ..) = left.remove(best);
+        approach(&mut left, offered[position]);
+        picks.push(position);
+    }
+    picks
+}
+
+/// The positions of the rows to drop so that no frame has over a quarter of the rest. `rows` are in order of
+/// preference. With fewer than four frames that cannot be done, and `None` is returned.
+pub fn over_a_quarter(rows: &[&str]) -> Option<Vec<usize>> {
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    rows.iter().for_each(|frame| *counts.entry(frame).or_default() += 1);
+    let kept = |cap: usize| counts.values().map(|count| cap.min(*count)).sum::<usize>();
+    let mut cap = counts.values().copied().max().unwrap_or(0);
+    while cap * 4 > kept(cap) {
+        cap = kept(cap) / 4;
+    }
+    let mut seen: HashMap<&str, usize> = HashMap::new();
+    let mut is_over =
+        |position: &usize| *seen.entry(rows[*position]).and_modify(|count| *count += 1).or_insert(1) > cap;
+    (cap > 0 || rows.is_empty()).then(|| (0..rows.len()).filter(&mut is_over).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn new_frames_come_before_distance() {
+        let offered = [("lift cup up", "a"), ("raise the mug high", "a"), ("lift cup now", "b")];
+        assert_eq!(choose(&offered, &[("lift cup", "")], 2), [1, 2]);
+    }
+
+    #[test]
+    fn a_common_frame_is_cut_to_a_quarter() {
+        assert_eq!(over_a_quarter(&["a", "a", "a", "a", "a", "b", "b", "c", "c", "d", "e"]), Some(vec![2, 3, 4]));
+        assert_eq!(over_a_quarter(&["a", "b", "c", "d"]), Some(Vec::new()));
+        assert_eq!(over_a_quarter(&["a", "b", "c", "a"]), None);
+    }
+}

@@ -1,6 +1,6 @@
 //! Choosing wordings that differ: within an instruction, and across a release.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use rewardsmith_core::text::words;
 
@@ -43,15 +43,15 @@ pub fn choose(offered: &[Framed], taken: &[Framed], count: usize) -> Vec<usize> 
 
 /// The positions of the rows to drop so that no frame has over a quarter of the rest. `rows` are in order of
 /// preference. With fewer than four frames that cannot be done, and `None` is returned.
-pub fn over_a_quarter(rows: &[&str]) -> Option<Vec<usize>> {
-    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-    rows.iter().for_each(|frame| *counts.entry(frame).or_default() += 1);
+pub fn over_a_quarter<F: Copy + Ord>(rows: &[F]) -> Option<Vec<usize>> {
+    let mut counts: BTreeMap<F, usize> = BTreeMap::new();
+    rows.iter().for_each(|frame| *counts.entry(*frame).or_default() += 1);
     let kept = |cap: usize| counts.values().map(|count| cap.min(*count)).sum::<usize>();
     let mut cap = counts.values().copied().max().unwrap_or(0);
     while cap * 4 > kept(cap) {
         cap = kept(cap) / 4;
     }
-    let mut seen: HashMap<&str, usize> = HashMap::new();
+    let mut seen: BTreeMap<F, usize> = BTreeMap::new();
     let mut is_over =
         |position: &usize| *seen.entry(rows[*position]).and_modify(|count| *count += 1).or_insert(1) > cap;
     (cap > 0 || rows.is_empty()).then(|| (0..rows.len()).filter(&mut is_over).collect())

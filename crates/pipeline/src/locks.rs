@@ -1,0 +1,83 @@
+//! Finding a pipeline's lock, holding a build to it, and keeping it up to date.
+
+use std::path::{Path, PathBuf};
+
+use rewardsmith_core::{Error, Result};
+use rewardsmith_models::Recorded;
+use rewardsmith_release::lock::{self, Header, Lock};
+use rewardsmith_release::{Destination, Inputs, Manifest, Release, drift};
+use rewardsmith_store::AtomicFile;
+
+use crate::{Options, PipelineFile, Recipe};
+
+const UNLOCK: &str = "restore what changed, or build without `--locked` to make a new release";
+
+pub(crate) fn path(file: &PipelineFile, recipe: &Recipe, options: &Options) -> Result<PathBuf> {
+    let named = options.lock.clone().or_else(|| recipe.lock.as_ref().map(|path| file.folder().join(path)));
+    let path = named.unwrap_or_else(|| file.path.with_extension("lock"));
+    // An ordinary build replaces this file, so it must be nothing else: not `Cargo.lock`, and no part of a release.
+    let is_foreign = path.exists() && (path.is_dir() || path.ends_with(lock::FILE) || Lock::open(&path).is_err());
+    if is_foreign && !options.locked {
+        return Err(Error::input(format!("{} is not a lock that this build may replace", path.display()))
+            .hint("move it away, or name another file with `lock` or `--lock`; to regenerate a release, add `--locked`"));
+    }
+    Ok(path)
+}
+
+/// The lock of the recipe's version: the one at `path`, or else the copy in a release already built.
+pub(crate) fn open(path: &Path, recipe: &Recipe, destination: &Destination) -> Result<Lock> {
+    let is_ours = |lock: &Lock| lock.header.name == recipe.name && lock.header.version == recipe.version;
+    let named = path.exists().then(|| Lock::open(path)).transpose()?;
+    match (named, Lock::open(&destination.folder()).ok()) {
+        (Some(lock), _) if is_ours(&lock) => Ok(lock),
+        (_, Some(lock)) => Ok(lock),
+        (Some(Lock { header: Header { name, version, .. }, .. }), _) => Err(Error::failed(format!(
+            "{} is the lock of {name} {version}, and the pipeline builds {} {}",
+            path.display(),
+            recipe.name,
+            recipe.version
+        ))
+        .hint("every release holds its own lock: add `--lock RELEASE`")),
+        (None, _) => Err(Error::input(format!("there is no lock at {}", path.display()))
+            .hint("build once without `--locked`, or name a lock or a release with `--lock`")),
+    }
+}
+
+pub(crate) fn check_inputs(lock: &Header, inputs: &Inputs) -> Result<()> {
+    match drift(&lock.inputs, inputs).join("\n  ") {
+        lines if lines.is_empty() => Ok(()),
+        lines => Err(Error::failed(format!("these inputs have drifted from the lock:\n  {lines}")).hint(UNLOCK)),
+    }
+}
+
+/// Refuses other rows than the lock's. Other pixel bytes from another encoder are let through, with the note returned.
+pub(crate) fn check_rows(lock: &Header, built: &Manifest) -> Result<Option<String>> {
+    if lock.digest == built.digest {
+        return Ok(None);
+    }
+    if lock.rows_digest != built.rows_digest {
+        return Err(Error::failed(format!("the inputs are the lock's, but the rows differ; the lock was made by {}", lock.tool))
+            .hint("regenerate it with that version"));
+    }
+    let (then, now) = (&lock.encoder, &built.about.encoder);
+    let cause = if then == now { "the same libraries on another processor or build".to_owned() } else { format!("{now}, not {then}") };
+    Ok(Some(format!("every row is the lock's, but the frames' bytes differ: they were encoded by {cause}")))
+}
+
+/// Records the replies of the last finished version, so that the next one pays only for what is new, on any machine.
+pub(crate) fn inherit(path: &Path, destination: &Destination) -> Result<()> {
+    for path in [Some(path.to_owned()), destination.predecessor().map(|(_, folder)| folder)].into_iter().flatten() {
+        if let Ok(mut lock) = Lock::open(&path)
+            && !lock.header.version.contains("-draft")
+        {
+            Recorded::open()?.import(lock.exchanges())?;
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn save(release: &Release, path: &Path) -> Result<()> {
+    let mut file = AtomicFile::create(path)?;
+    std::io::copy(&mut fs_err::File::open(release.folder.join(lock::FILE))?, &mut file)?;
+    file.commit()
+}

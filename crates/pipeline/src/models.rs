@@ -1,0 +1,115 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use rewardsmith_core::{Error, Result, suggest};
+use rewardsmith_models::{Model, ModelSpec, Provider, Settings};
+use rewardsmith_release::Inputs;
+use serde_json::json;
+
+/// An embedded generator writes one short line, and gets most of its variety from its prompt.
+const SMALL_TOKENS: u32 = 128;
+const SMALL_TEMPERATURE: f64 = 0.6;
+
+/// Opens the models that a run names. One model in two roles shares its rate limits.
+pub struct Models {
+    named: BTreeMap<String, Settings>,
+    fallback: Settings,
+    folder: PathBuf,
+    online: bool,
+    /// The inputs of a lock, whose revisions stand in for embedded models.
+    locked: Option<Inputs>,
+    used: BTreeSet<String>,
+    open: Vec<(ModelSpec, Settings, Model)>,
+}
+
+impl Models {
+    /// Every model gets `settings`.
+    pub fn alike(settings: Settings, online: bool) -> Self {
+        Self { fallback: settings, ..Self::new(BTreeMap::new(), Path::new(""), online, None) }
+    }
+
+    pub(crate) fn new(named: BTreeMap<String, Settings>, folder: &Path, online: bool, locked: Option<Inputs>) -> Self {
+        Self { named, fallback: Settings::default(), folder: folder.to_owned(), online, locked, used: BTreeSet::new(), open: Vec::new() }
+    }
+
+    /// A model that writes text.
+    pub fn chat(&mut self, name: &str) -> Result<Model> {
+        self.open(name, refuse_entailment)
+    }
+
+    pub fn generator(&mut self, name: &str) -> Result<Model> {
+        self.open(name, |spec, settings| {
+            if spec.provider == Provider::Local {
+                settings.max_tokens.get_or_insert(SMALL_TOKENS);
+                settings.temperature.get_or_insert(SMALL_TEMPERATURE);
+            }
+            refuse_entailment(spec, settings)
+        })
+    }
+
+    pub fn validator(&mut self, name: &str) -> Result<Model> {
+        self.open(name, |_, _| Ok(()))
+    }
+
+    fn open(&mut self, name: &str, adapt: impl Fn(&ModelSpec, &mut Settings) -> Result<()>) -> Result<Model> {
+        let spec: ModelSpec = name.parse()?;
+        let entry = self.named.get_key_value(name).or_else(|| self.named.get_key_value(&spec.to_string()));
+        self.used.extend(entry.map(|(key, _)| key.clone()));
+        let mut settings = entry.map_or(&self.fallback, |(_, settings)| settings).clone();
+        adapt(&spec, &mut settings)?;
+        if let Some((.., model)) = self.open.iter().find(|(known, with, _)| *known == spec && *with == settings) {
+            return Ok(model.clone());
+        }
+        let model = match self.locked_revision(&spec) {
+            Some((spec, revision)) => rewardsmith_local::absent(spec, settings.clone(), revision)?,
+            None => rewardsmith_local::open(spec.clone(), settings.clone(), &self.folder, self.online)?,
+        };
+        // Replies are recorded by name, so one would be given the other's.
+        if self.open.iter().any(|(known, _, other)| other.id() == model.id() && *known != spec) {
+            return Err(Error::input(format!("two different models are called `{}`", model.id()))
+                .hint("give each an `alias` under `[models.\"provider:name@url\"]` in a pipeline"));
+        }
+        self.open.push((spec, settings, model.clone()));
+        Ok(model)
+    }
+
+    /// A model in a folder goes by the folder's name.
+    fn locked_revision(&self, spec: &ModelSpec) -> Option<(ModelSpec, String)> {
+        let names = [Some(spec.name.as_str()), Path::new(&spec.name).file_name().and_then(|name| name.to_str())];
+        names.into_iter().flatten().find_map(|name| {
+            let spec = ModelSpec { name: name.to_owned(), ..spec.clone() };
+            let revision = self.locked.as_ref()?.get(&format!("revision.{spec}"))?.as_str()?.to_owned();
+            Some((spec, revision))
+        })
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Model> {
+        self.open.iter().map(|(.., model)| model)
+    }
+
+    /// Settings under a misspelt name would leave a model without its price or limits.
+    pub(crate) fn check_all_used(&self) -> Result<(), (String, Error)> {
+        let Some(key) = self.named.keys().find(|key| !self.used.contains(*key)) else { return Ok(()) };
+        let shown = key.split_once("@http").map_or(key.as_str(), |(name, _)| name);
+        let error = Error::input(format!("there are settings for `{shown}`, but no stage uses that model"));
+        Err((key.clone(), error.hint(suggest(shown, self.open.iter().map(|(spec, ..)| spec.to_string())))))
+    }
+
+    /// What decides their replies: no address, key, limit or price.
+    pub(crate) fn describe(&self, inputs: &mut Inputs) {
+        for model in self.all() {
+            crate::inputs::add(inputs, &format!("models.{}", model.id()), &model.settings().sampling());
+            crate::inputs::add(inputs, &format!("revision.{}", model.spec()), &json!(model.revision()));
+            if model.settings().alias.is_some() {
+                inputs.insert(format!("models.{}.is", model.id()), model.spec().to_string().into());
+            }
+        }
+    }
+}
+
+fn refuse_entailment(spec: &ModelSpec, _: &mut Settings) -> Result<()> {
+    if spec.provider == Provider::Nli {
+        return Err(Error::input(format!("`{spec}` writes no text")).hint("an `nli:` model can only be a validator"));
+    }
+    Ok(())
+}

@@ -1,0 +1,84 @@
+//! One instruction's candidates while the rounds go on.
+
+use rewardsmith_core::rule::Decision;
+use rewardsmith_paraphrase::variety::{Framed, choose};
+use rewardsmith_paraphrase::{Generator, Kind, Proposal, Screen, Want};
+use rewardsmith_validate::{Candidate, Judged};
+
+use super::Workshop;
+
+pub(super) struct Draft<'a> {
+    workshop: &'a Workshop,
+    pub original: &'a str,
+    screen: Screen<'a>,
+    /// Each with the reason and detail of its rejection.
+    pub screened_out: Vec<(Candidate, &'static str, String)>,
+    pub judged: Vec<Judged>,
+    /// How many each generator was asked for, of each kind.
+    asked: Vec<(&'a str, &'a str, usize)>,
+    /// A reply is missing. Later requests would depend on it, so none is made.
+    pub is_stalled: bool,
+}
+
+impl<'a> Draft<'a> {
+    pub fn new(workshop: &'a Workshop, original: &'a str) -> Self {
+        let screen = Screen::new(original, &workshop.panel.grammar, &workshop.panel.glossary);
+        Self { workshop, original, screen, screened_out: Vec::new(), judged: Vec::new(), asked: Vec::new(), is_stalled: false }
+    }
+
+    /// Those that the ensemble accepted and no person has overruled.
+    pub fn accepted(&self) -> impl Iterator<Item = &Candidate> {
+        let overruled = &self.workshop.overruled.paraphrases;
+        let accepted = self.judged.iter().filter(|row| row.decision == Decision::Accepted).map(|row| &row.candidate);
+        accepted.filter(|candidate| overruled.is_empty() || !overruled.contains_key(&candidate.id()))
+    }
+
+    pub fn shortfall(&self, kind: &Kind) -> usize {
+        kind.quota.saturating_sub(self.accepted().filter(|candidate| candidate.kind == kind.name).count())
+    }
+
+    pub fn want<'b>(&'b self, generator: &Generator, kind: &'b Kind, count: usize) -> Want<'b> {
+        let proposed = self.judged.iter().map(|row| &row.candidate).chain(self.screened_out.iter().map(|(candidate, ..)| candidate));
+        let mut existing: Vec<&str> = proposed.filter(|candidate| candidate.kind == kind.name).map(|candidate| candidate.text.as_str()).collect();
+        existing.sort_unstable();
+        existing.dedup();
+        let earlier = self.asked.iter().filter(|(by, of, _)| *by == generator.name() && *of == kind.name);
+        Want { original: self.original, kind, count, existing, asked_before: earlier.map(|(.., count)| count).sum() }
+    }
+
+    /// The candidates of a proposal that are worth a vote.
+    pub fn take(&mut self, generator: &'a Generator, kind: &'a Kind, count: usize, proposal: Proposal) -> Vec<Candidate> {
+        self.asked.push((generator.name(), &kind.name, count));
+        self.is_stalled |= proposal.is_open;
+        let mut texts = proposal.texts;
+        if matches!(generator, Generator::Grammar) {
+            texts.retain(|(text, _)| !self.screen.has_seen(text));
+            let taken: Vec<&str> = self.accepted().filter(|taken| taken.kind == kind.name).map(|taken| taken.text.as_str()).collect();
+            let picks = self.most_varied(&kind.name, &texts.iter().map(|(text, _)| text.as_str()).collect::<Vec<_>>(), &taken, count);
+            texts = picks.into_iter().map(|position| std::mem::take(&mut texts[position])).collect();
+        }
+        let original = self.original;
+        let candidate = |(text, reply): (String, _)| Candidate { reply, english: kind.english, ..Candidate::new(original, &text, &kind.name, generator.name()) };
+        texts.into_iter().map(candidate).filter_map(|candidate| self.admit(candidate, kind.english)).collect()
+    }
+
+    /// `is_strict` also holds it to its kind and to fluent English.
+    pub fn admit(&mut self, candidate: Candidate, is_strict: bool) -> Option<Candidate> {
+        let Err((reason, detail)) = self.screen.admit(&candidate.text, &candidate.kind, is_strict) else { return Some(candidate) };
+        self.screened_out.push((candidate, reason, detail));
+        None
+    }
+
+    /// A text's sentence frame, for the kinds that must vary theirs.
+    pub fn frame(&self, kind: &str, text: &str) -> String {
+        if Kind::varies_frame(kind) { self.workshop.panel.grammar.template(self.original, text) } else { String::new() }
+    }
+
+    pub fn most_varied(&self, kind: &str, offered: &[&str], taken: &[&str], count: usize) -> Vec<usize> {
+        let frames: Vec<String> = offered.iter().chain(taken).map(|text| self.frame(kind, text)).collect();
+        let mut framed: Vec<Framed> = offered.iter().chain(taken).copied().zip(frames.iter().map(String::as_str)).collect();
+        framed.push((self.original, ""));
+        let (offered, taken) = framed.split_at(offered.len());
+        choose(offered, taken, count)
+    }
+}

@@ -71,6 +71,11 @@ impl ModelFlags {
         }
     }
 
+    /// Opens models with these settings.
+    pub fn models(&self) -> rewardsmith_pipeline::Models {
+        rewardsmith_pipeline::Models::alike(self.settings(), !self.offline)
+    }
+
     /// With `plan`, requests are counted and not sent.
     pub fn caller(&self, plan: bool, terminal: &Terminal) -> Caller {
         let mode = match (plan, self.offline) {

@@ -23,6 +23,11 @@ impl Output {
     }
 }
 
+/// Each of `values` on a line of its own.
+pub fn lines(values: &[impl std::fmt::Display]) -> String {
+    values.iter().map(|value| format!("{value}\n")).collect()
+}
+
 /// Text from datasets and models must not steer the terminal.
 pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n' && c != '\t', " ")

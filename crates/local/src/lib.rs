@@ -15,7 +15,7 @@ mod source;
 
 use std::path::Path;
 
-use rewardsmith_core::{Context, Result};
+use rewardsmith_core::{Context, Error, Result};
 use rewardsmith_models::{Downloads, Embedded, Model, ModelSpec, Provider, Settings};
 
 pub use nli::{Entailment, entailment, entailment_request};
@@ -33,7 +33,7 @@ pub fn model(spec: ModelSpec, settings: Settings, base: &Path) -> Result<Model> 
 }
 
 /// As [`model`]. Unless `online`, the Hub is not even asked for the commit of a model that is not pinned.
-pub fn open(mut spec: ModelSpec, mut settings: Settings, base: &Path, online: bool) -> Result<Model> {
+pub fn open(mut spec: ModelSpec, settings: Settings, base: &Path, online: bool) -> Result<Model> {
     if !spec.provider.is_embedded() {
         return Model::hosted(spec, settings);
     }
@@ -41,12 +41,7 @@ pub fn open(mut spec: ModelSpec, mut settings: Settings, base: &Path, online: bo
     spec.name = source.name().to_owned();
     let (is_chat, place, revision) =
         (spec.provider == Provider::Local, format!("`{spec}`"), source.revision().to_owned());
-    if is_chat {
-        settings.max_tokens.get_or_insert(MAX_TOKENS);
-    } else {
-        // A classifier does not sample, so these must not set its recorded replies apart.
-        settings = Settings { alias: settings.alias, ..Settings::default() };
-    }
+    let settings = resolve(&spec, settings);
     let decoding = chat::Decoding::of(&settings);
     let load = move |downloads: Downloads| -> Result<Box<dyn Embedded>> {
         Ok(if is_chat {
@@ -56,4 +51,18 @@ pub fn open(mut spec: ModelSpec, mut settings: Settings, base: &Path, online: bo
         })
     };
     Model::fetched(spec, settings, revision, Box::new(load))
+}
+
+/// An embedded model that need not exist any more, since a lock has all its replies.
+pub fn absent(spec: ModelSpec, settings: Settings, revision: String) -> Result<Model> {
+    let (settings, error) = (resolve(&spec, settings), Error::failed(format!("`{spec}` is known only by its replies")));
+    Model::fetched(spec, settings, revision, Box::new(move |_| Err(error.clone())))
+}
+
+fn resolve(spec: &ModelSpec, settings: Settings) -> Settings {
+    match spec.provider {
+        Provider::Local => Settings { max_tokens: settings.max_tokens.or(Some(MAX_TOKENS)), ..settings },
+        // A classifier does not sample, so these must not set its recorded replies apart.
+        _ => Settings { alias: settings.alias, ..Settings::default() },
+    }
 }

@@ -1,5 +1,6 @@
 //! Every reply ever received, in one SQLite file that several processes can share.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -7,7 +8,7 @@ use rewardsmith_core::{Error, Result};
 use rusqlite::{Connection, OptionalExtension, Statement, TransactionBehavior, params};
 use serde::Serialize;
 
-use crate::{Key, Reply, Status};
+use crate::{Exchange, Key, Reply, Status};
 
 const FORMAT: i64 = 1;
 
@@ -148,6 +149,24 @@ impl Recorded {
             transaction.commit().map(|()| earlier)
         };
         write().map_err(failure(&self.path))
+    }
+
+    /// Adds a lock's answers to the requests that have none here.
+    pub fn import(&mut self, exchanges: impl Iterator<Item = Result<Exchange>>) -> Result<()> {
+        let mut exchanges = exchanges.peekable();
+        while exchanges.peek().is_some() {
+            let mut by_model: BTreeMap<String, Vec<Record>> = BTreeMap::new();
+            for exchange in exchanges.by_ref().take(1 << 14) {
+                let Exchange { key, model, status, reply: text, .. } = exchange?;
+                let record = |key| Record { key, reply: Reply { text, ..Reply::default() }, is_final: true };
+                by_model
+                    .entry(model)
+                    .or_default()
+                    .extend(Key::parse(&key).filter(|_| status == Status::Answered).map(record));
+            }
+            by_model.iter().try_for_each(|(model, records)| self.put(model, records, &|_| true).map(drop))?;
+        }
+        Ok(())
     }
 
     pub fn models(&self) -> Result<Vec<RecordedModel>> {

@@ -65,10 +65,15 @@ impl PipelineFile {
 /// Where `key` is written. If it is a table, the entry that `message` quotes is the better place.
 fn start_of(value: &DeValue, key: &[&str], message: &str) -> Option<usize> {
     let Some((first, rest)) = key.split_first() else {
-        let is_quoted = |word: &str| [format!("`{word}`"), format!("`{word}."), format!(".{word}`")].iter().any(|form| message.contains(form));
+        let is_quoted = |word: &str| {
+            [format!("`{word}`"), format!("`{word}."), format!(".{word}`")].iter().any(|form| message.contains(form))
+        };
         let entries = || value.as_table().into_iter().flatten();
         let by_value = || entries().find(|(_, value)| value.get_ref().as_str().is_some_and(is_quoted));
-        return entries().find(|(name, _)| is_quoted(name.get_ref())).or_else(by_value).map(|(name, _)| name.span().start);
+        return entries()
+            .find(|(name, _)| is_quoted(name.get_ref()))
+            .or_else(by_value)
+            .map(|(name, _)| name.span().start);
     };
     let child = match value {
         DeValue::Array(items) => items.get(first.parse::<usize>().ok()?)?,
@@ -91,13 +96,13 @@ fn explain(message: &str) -> Error {
         Some((&"source", _)) if message.starts_with("missing field") => {
             Error::input("the pipeline has no source").hint("add a `[[source]]` table with a `path`")
         }
-        Some((name, _)) if message.starts_with("missing field") => {
-            Error::input(format!("the key `{name}` is missing")).hint("add it; `rewardsmith init` writes a whole pipeline")
-        }
+        Some((name, _)) if message.starts_with("missing field") => Error::input(format!("the key `{name}` is missing"))
+            .hint("add it; `rewardsmith init` writes a whole pipeline"),
         _ if message.contains("map, expected a sequence") => {
             Error::input("a list is expected here").hint("write each source's header with two brackets: `[[source]]`")
         }
-        _ => Error::input(message.trim())
-            .hint("the file is TOML: text goes in straight quotes, lists in brackets, and a Windows path in single quotes"),
+        _ => Error::input(message.trim()).hint(
+            "the file is TOML: text goes in straight quotes, lists in brackets, and a Windows path in single quotes",
+        ),
     }
 }

@@ -53,11 +53,18 @@ impl Pipeline {
         let mut inputs = self.settings();
         for source in sources {
             let name = format!("source.{}", source.name);
-            add(&mut inputs, &name, &json!({"format": source.format, "episodes": source.episodes, "fingerprint": source.fingerprint}));
+            add(
+                &mut inputs,
+                &name,
+                &json!({"format": source.format, "episodes": source.episodes, "fingerprint": source.fingerprint}),
+            );
         }
         for config in &self.recipe.sources {
             let mut settings = json!(config);
-            settings.as_object_mut().into_iter().for_each(|table| table.retain(|key, _| !["name", "path", "labels", "format"].contains(&key.as_str())));
+            settings
+                .as_object_mut()
+                .into_iter()
+                .for_each(|table| table.retain(|key, _| !["name", "path", "labels", "format"].contains(&key.as_str())));
             add(&mut inputs, &format!("source.{}", config.name), &settings);
         }
         inputs

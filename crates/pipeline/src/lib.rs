@@ -4,6 +4,7 @@
 //! Nothing here knows a terminal.
 
 mod build;
+mod design;
 mod episodes;
 mod evidence;
 mod executor;
@@ -23,6 +24,6 @@ pub use file::PipelineFile;
 pub use init::{Start, init};
 pub use models::Models;
 pub use pipeline::{Options, Pipeline};
-pub use plan::{Plan, plan, preview};
+pub use plan::{Plan, Preview, plan, preview};
 pub use recipe::{GrammarConfig, KindConfig, ParaphraseConfig, Recipe, ValidateConfig};
-pub use wordings::{Panel, Wordings, Workshop, check_answered};
+pub use wordings::{Pairs, Panel, Wordings, Workshop, check_answered};

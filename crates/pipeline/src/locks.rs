@@ -18,8 +18,9 @@ pub(crate) fn path(file: &PipelineFile, recipe: &Recipe, options: &Options) -> R
     // An ordinary build replaces this file, so it must be nothing else: not `Cargo.lock`, and no part of a release.
     let is_foreign = path.exists() && (path.is_dir() || path.ends_with(lock::FILE) || Lock::open(&path).is_err());
     if is_foreign && !options.locked {
-        return Err(Error::input(format!("{} is not a lock that this build may replace", path.display()))
-            .hint("move it away, or name another file with `lock` or `--lock`; to regenerate a release, add `--locked`"));
+        return Err(Error::input(format!("{} is not a lock that this build may replace", path.display())).hint(
+            "move it away, or name another file with `lock` or `--lock`; to regenerate a release, add `--locked`",
+        ));
     }
     Ok(path)
 }
@@ -56,20 +57,32 @@ pub(crate) fn check_rows(lock: &Header, built: &Manifest) -> Result<Option<Strin
         return Ok(None);
     }
     if lock.rows_digest != built.rows_digest {
-        return Err(Error::failed(format!("the inputs are the lock's, but the rows differ; the lock was made by {}", lock.tool))
-            .hint("regenerate it with that version"));
+        return Err(Error::failed(format!(
+            "the inputs are the lock's, but the rows differ; the lock was made by {}",
+            lock.tool
+        ))
+        .hint("regenerate it with that version"));
     }
     let (then, now) = (&lock.encoder, &built.about.encoder);
-    let cause = if then == now { "the same libraries on another processor or build".to_owned() } else { format!("{now}, not {then}") };
+    let cause = if then == now {
+        "the same libraries on another processor or build".to_owned()
+    } else {
+        format!("{now}, not {then}")
+    };
     Ok(Some(format!("every row is the lock's, but the frames' bytes differ: they were encoded by {cause}")))
 }
 
 /// Records the replies of the last finished version, so that the next one pays only for what is new, on any machine.
 pub(crate) fn inherit(path: &Path, destination: &Destination) -> Result<()> {
-    for path in [Some(path.to_owned()), destination.predecessor().map(|(_, folder)| folder)].into_iter().flatten() {
+    let mut versions = Vec::new();
+    for path in
+        [destination.folder(), path.to_owned()].into_iter().chain(destination.predecessor().map(|(_, folder)| folder))
+    {
         if let Ok(mut lock) = Lock::open(&path)
             && !lock.header.version.contains("-draft")
+            && !versions.contains(&lock.header.version)
         {
+            versions.push(lock.header.version.clone());
             Recorded::open()?.import(lock.exchanges())?;
         }
     }

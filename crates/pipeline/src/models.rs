@@ -29,7 +29,15 @@ impl Models {
     }
 
     pub(crate) fn new(named: BTreeMap<String, Settings>, folder: &Path, online: bool, locked: Option<Inputs>) -> Self {
-        Self { named, fallback: Settings::default(), folder: folder.to_owned(), online, locked, used: BTreeSet::new(), open: Vec::new() }
+        Self {
+            named,
+            fallback: Settings::default(),
+            folder: folder.to_owned(),
+            online,
+            locked,
+            used: BTreeSet::new(),
+            open: Vec::new(),
+        }
     }
 
     /// A model that writes text.

@@ -43,14 +43,21 @@ pub(crate) fn within(name: &str, value: u32, range: RangeInclusive<u32>) -> Resu
     if range.contains(&value) {
         return Ok(());
     }
-    Err(Error::input(format!("`{name}` is {value}")).hint(format!("give a number from {} to {}", range.start(), range.end())))
+    Err(Error::input(format!("`{name}` is {value}")).hint(format!(
+        "give a number from {} to {}",
+        range.start(),
+        range.end()
+    )))
 }
 
 impl Pipeline {
     pub fn load(path: &Path, options: Options) -> Result<Self> {
         let file = PipelineFile::read(path)?;
         let mut recipe = file.recipe()?;
-        recipe.budget = Budget { usd: options.budget.usd.or(recipe.budget.usd), calls: options.budget.calls.or(recipe.budget.calls) };
+        recipe.budget = Budget {
+            usd: options.budget.usd.or(recipe.budget.usd),
+            calls: options.budget.calls.or(recipe.budget.calls),
+        };
         check_values(&file, &recipe)?;
         let destination = Destination::new(&options.out, &recipe.name, &recipe.version)?;
         let lock_path = locks::path(&file, &recipe, &options)?;
@@ -58,12 +65,16 @@ impl Pipeline {
         let revisions = locked.as_ref().map(|lock| lock.header.inputs.clone());
         let mut models = Models::new(recipe.models.clone(), file.folder(), !options.offline, revisions);
         let mut workshop = Workshop::new(&file, &recipe, &mut models)?;
-        let vision = file.blame(&["vision_model"], recipe.vision_model.as_deref().map(|name| models.chat(name)).transpose())?;
+        let vision =
+            file.blame(&["vision_model"], recipe.vision_model.as_deref().map(|name| models.chat(name)).transpose())?;
         models.check_all_used().or_else(|(key, error)| file.blame(&["models", &key], Err(error)))?;
         if !options.locked && !options.offline {
             file.blame(&["budget"], models.all().try_for_each(|model| recipe.budget.check(model)))?;
         }
-        let log = file.blame(&["decisions"], recipe.decisions.as_deref().map(|path| Log::read(&file.locate(path)?)).transpose())?;
+        let log = file.blame(
+            &["decisions"],
+            recipe.decisions.as_deref().map(|path| Log::read(&file.locate(path)?)).transpose(),
+        )?;
         workshop.overruled = log.as_ref().map(|log| log.overruled()).unwrap_or_default();
         Ok(Self { file, recipe, options, destination, lock_path, locked, log, workshop, vision, models })
     }
@@ -102,7 +113,10 @@ fn check_values(file: &PipelineFile, recipe: &Recipe) -> Result<()> {
     file.blame(&["rebalance"], recipe.rebalance.check())?;
     file.blame(&["suites"], recipe.suites.check())?;
     if recipe.sources.is_empty() {
-        file.blame(&["source"], Err(Error::input("the pipeline has no source").hint("add a `[[source]]` table with a `path`")))?;
+        file.blame(
+            &["source"],
+            Err(Error::input("the pipeline has no source").hint("add a `[[source]]` table with a `path`")),
+        )?;
     }
     Ok(())
 }

@@ -62,6 +62,19 @@ pub struct Recipe {
     pub budget: Budget,
 }
 
+impl Recipe {
+    /// Models named on a command line replace the embedded ones.
+    pub fn use_models(&mut self, generators: &[String], validators: &[String]) {
+        for (named, list) in
+            [(generators, &mut self.paraphrase.generators), (validators, &mut self.validate.validators)]
+        {
+            if !named.is_empty() {
+                *list = named.to_vec();
+            }
+        }
+    }
+}
+
 /// The frames in each episode's row.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -152,7 +165,7 @@ pub struct ValidateConfig {
     pub prompt: Option<String>,
     /// Candidates with a planted fault on which each build tests the validators. Default: 60.
     pub self_test: u32,
-    /// Candidates that the release offers to auditors, with every validator's vote. Default: 200.
+    /// Candidates that the release offers to auditors, with every validator's vote. Default: 300.
     pub audit_sample: u32,
 }
 
@@ -164,7 +177,7 @@ impl Default for ValidateConfig {
             all_votes: false,
             prompt: None,
             self_test: 60,
-            audit_sample: 200,
+            audit_sample: rewardsmith_audit::DEFAULT_SIZE as u32,
         }
     }
 }

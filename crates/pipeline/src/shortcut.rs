@@ -26,7 +26,11 @@ impl Pipeline {
 
     fn identity(&self) -> Result<String> {
         let paths = [absolute(&self.file.path)?, absolute(&self.lock_path)?, std::env::current_exe()?];
-        Ok(Hasher::new("pipeline").add(&self.file.text).add(json!(self.settings()).to_string()).add(format!("{paths:?}")).hex())
+        Ok(Hasher::new("pipeline")
+            .add(&self.file.text)
+            .add(json!(self.settings()).to_string())
+            .add(format!("{paths:?}"))
+            .hex())
     }
 
     /// A receipt is only a shortcut, so one that cannot be read is none.
@@ -38,7 +42,8 @@ impl Pipeline {
 
     pub(crate) fn keep_receipt(&self, release: &Release, built: &Built) -> Result<()> {
         let files = release.manifest.files.iter().map(|file| file.path.as_str()).chain(["manifest.json"]);
-        let paths = files.map(|name| release.folder.join(name)).chain([self.lock_path.clone(), std::env::current_exe()?]);
+        let paths =
+            files.map(|name| release.folder.join(name)).chain([self.lock_path.clone(), std::env::current_exe()?]);
         paths.into_iter().try_for_each(|path| self.file.watch.note(&Location::local(path)))?;
         let receipt = Receipt { pipeline: self.identity()?, stamps: self.file.watch.stamps(), built: built.clone() };
         rewardsmith_store::write(&self.receipt_path()?, json!(receipt).to_string())

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use rewardsmith_core::{Context, Error, Result};
 use semver::Version;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
-use crate::{Release, Step, diff};
+use crate::{Inputs, Release, Step, diff, drift};
 
 /// Where a release goes: `root/name/version`.
 #[derive(Clone, Debug)]
@@ -16,7 +16,7 @@ pub struct Destination {
     pub(crate) version: Version,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Written,
@@ -61,6 +61,22 @@ impl Destination {
         self.version.pre.starts_with("draft")
     }
 
+    /// Fails now, and not after the models are paid, if this version is final and was built from other inputs.
+    pub fn check_free(&self, inputs: &Inputs) -> Result<()> {
+        let Some(old) = Release::open(&self.folder()).ok().filter(|_| !self.is_draft()) else { return Ok(()) };
+        match drift(&old.manifest.about.inputs, inputs).join("\n  ") {
+            lines if lines.is_empty() => Ok(()),
+            lines => Err(Error::failed(format!(
+                "{} exists, and was built from other inputs:\n  {lines}",
+                old.folder.display()
+            ))
+            .hint(format!(
+                "a version is never overwritten: set a new `version`, such as `{}-draft` while you iterate",
+                Step::Minor.after(&self.version)
+            ))),
+        }
+    }
+
     /// Fails now, and not after the models are paid, if nothing can be written here.
     pub fn check_writable(&self) -> Result<()> {
         self.turnstile().map(drop)
@@ -73,11 +89,11 @@ impl Destination {
     }
 
     /// The latest finished version before this one.
-    fn predecessor(&self) -> Result<Option<(Version, PathBuf)>> {
-        let entries = fs_err::read_dir(self.root.join(&self.name))?.flatten();
+    pub fn predecessor(&self) -> Option<(Version, PathBuf)> {
+        let entries = fs_err::read_dir(self.root.join(&self.name)).ok()?.flatten();
         let versions =
             entries.filter_map(|entry| Some((Version::parse(entry.file_name().to_str()?).ok()?, entry.path())));
-        Ok(versions.filter(|(version, _)| version.pre.is_empty() && *version < self.version).max())
+        versions.filter(|(version, _)| version.pre.is_empty() && *version < self.version).max()
     }
 }
 
@@ -154,7 +170,7 @@ impl Staging {
 
     fn check_step(&self, new: &Release) -> Result<()> {
         let version = &self.destination.version;
-        let Some((before, folder)) = self.destination.predecessor()?.filter(|_| !self.destination.is_draft()) else {
+        let Some((before, folder)) = self.destination.predecessor().filter(|_| !self.destination.is_draft()) else {
             return Ok(());
         };
         let taken = Step::between(&before, version);

@@ -45,6 +45,8 @@ pub enum Command {
 pub enum Audit {
     #[command(flatten)]
     People(audit::AuditCommand),
+    /// Measure the validators on candidates with one planted fault each
+    Mutants(wordings::Mutants),
 }
 
 impl Command {
@@ -57,6 +59,7 @@ impl Command {
             Self::Releases(command) => command.run(terminal),
             Self::Score(command) => command.run(terminal),
             Self::Audit(Audit::People(command)) => command.run(terminal),
+            Self::Audit(Audit::Mutants(command)) => command.run(terminal),
             Self::Review(command) => command.run(terminal),
             Self::Assess(command) => command.run(terminal),
             Self::Models(command) => command.run(terminal),

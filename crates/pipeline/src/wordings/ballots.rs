@@ -36,7 +36,9 @@ impl Ballots {
     pub fn new(size: u32, seed: u64, negatives: &[Negative]) -> Result<Self> {
         let folder = rewardsmith_store::cache_dir()?;
         fs_err::create_dir_all(&folder)?;
-        let candidate = |negative: &Negative| Candidate::new(&negative.original, &negative.text, &negative_kind(&negative.change), GRAMMAR);
+        let candidate = |negative: &Negative| {
+            Candidate::new(&negative.original, &negative.text, &negative_kind(&negative.change), GRAMMAR)
+        };
         Ok(Self {
             spool: BufWriter::new(tempfile::tempfile_in(folder)?),
             sampler: (size > 0).then(|| Sampler::new(size as usize, seed)),
@@ -58,17 +60,22 @@ impl Ballots {
 
     fn each(&mut self, mut take: impl FnMut(&str, &str) -> Result<()>) -> Result<()> {
         self.spool.rewind()?;
-        BufReader::new(self.spool.get_ref()).lines().try_for_each(|line| line?.split_once(' ').map_or(Ok(()), |(id, json)| take(id, json)))
+        BufReader::new(self.spool.get_ref())
+            .lines()
+            .try_for_each(|line| line?.split_once(' ').map_or(Ok(()), |(id, json)| take(id, json)))
     }
 
     /// Draws the sample and asks the validators that had not run on it.
     pub fn draw_sample(&mut self, panel: &Panel, caller: &mut Caller) -> Result<()> {
-        self.negatives.iter().for_each(|(id, negative)| offer(&mut self.sampler, id.clone(), negative, Decision::Accepted));
+        self.negatives
+            .iter()
+            .for_each(|(id, negative)| offer(&mut self.sampler, id.clone(), negative, Decision::Accepted));
         self.sample = self.sampler.take().map(Sampler::finish).unwrap_or_default();
         let drawn: HashSet<String> = self.sample.iter().map(|row| row.candidate_id.clone()).collect();
         let mut completed: Vec<Judged> = Vec::new();
         self.each(|id, json| {
-            completed.extend(drawn.contains(id).then(|| serde_json::from_str(json)).transpose().map_err(Error::failed)?);
+            completed
+                .extend(drawn.contains(id).then(|| serde_json::from_str(json)).transpose().map_err(Error::failed)?);
             Ok(())
         })?;
         panel.ensemble.complete(&panel.grammar, caller, "audit sample", &mut completed, Votes::All)?;
@@ -80,7 +87,8 @@ impl Ballots {
 
     /// Gives `write` the rows of the `votes` table, in batches.
     pub fn write_votes(&mut self, validators: &[String], mut write: impl FnMut(&[Vote]) -> Result<()>) -> Result<()> {
-        let mut completed: std::collections::BTreeMap<String, Judged> = self.completed.drain(..).map(|row| (row.candidate.id(), row)).collect();
+        let mut completed: std::collections::BTreeMap<String, Judged> =
+            self.completed.drain(..).map(|row| (row.candidate.id(), row)).collect();
         let mut batch = Vec::new();
         self.each(|id, json| {
             let row = completed.remove(id).map_or_else(|| serde_json::from_str(json), Ok).map_err(Error::failed)?;

@@ -23,7 +23,15 @@ pub(super) struct Draft<'a> {
 impl<'a> Draft<'a> {
     pub fn new(workshop: &'a Workshop, original: &'a str) -> Self {
         let screen = Screen::new(original, &workshop.panel.grammar, &workshop.panel.glossary);
-        Self { workshop, original, screen, screened_out: Vec::new(), judged: Vec::new(), asked: Vec::new(), is_stalled: false }
+        Self {
+            workshop,
+            original,
+            screen,
+            screened_out: Vec::new(),
+            judged: Vec::new(),
+            asked: Vec::new(),
+            is_stalled: false,
+        }
     }
 
     /// Those that the ensemble accepted and no person has overruled.
@@ -38,8 +46,13 @@ impl<'a> Draft<'a> {
     }
 
     pub fn want<'b>(&'b self, generator: &Generator, kind: &'b Kind, count: usize) -> Want<'b> {
-        let proposed = self.judged.iter().map(|row| &row.candidate).chain(self.screened_out.iter().map(|(candidate, ..)| candidate));
-        let mut existing: Vec<&str> = proposed.filter(|candidate| candidate.kind == kind.name).map(|candidate| candidate.text.as_str()).collect();
+        let proposed = self
+            .judged
+            .iter()
+            .map(|row| &row.candidate)
+            .chain(self.screened_out.iter().map(|(candidate, ..)| candidate));
+        let mut existing: Vec<&str> =
+            proposed.filter(|candidate| candidate.kind == kind.name).map(|candidate| candidate.text.as_str()).collect();
         existing.sort_unstable();
         existing.dedup();
         let earlier = self.asked.iter().filter(|(by, of, _)| *by == generator.name() && *of == kind.name);
@@ -47,24 +60,42 @@ impl<'a> Draft<'a> {
     }
 
     /// The candidates of a proposal that are worth a vote.
-    pub fn take(&mut self, generator: &'a Generator, kind: &'a Kind, count: usize, proposal: Proposal) -> Vec<Candidate> {
+    pub fn take(
+        &mut self,
+        generator: &'a Generator,
+        kind: &'a Kind,
+        count: usize,
+        proposal: Proposal,
+    ) -> Vec<Candidate> {
         self.asked.push((generator.name(), &kind.name, count));
         self.is_stalled |= proposal.is_open;
         let mut texts = proposal.texts;
         if matches!(generator, Generator::Grammar) {
             texts.retain(|(text, _)| !self.screen.has_seen(text));
-            let taken: Vec<&str> = self.accepted().filter(|taken| taken.kind == kind.name).map(|taken| taken.text.as_str()).collect();
-            let picks = self.most_varied(&kind.name, &texts.iter().map(|(text, _)| text.as_str()).collect::<Vec<_>>(), &taken, count);
+            let taken: Vec<&str> =
+                self.accepted().filter(|taken| taken.kind == kind.name).map(|taken| taken.text.as_str()).collect();
+            let picks = self.most_varied(
+                &kind.name,
+                &texts.iter().map(|(text, _)| text.as_str()).collect::<Vec<_>>(),
+                &taken,
+                count,
+            );
             texts = picks.into_iter().map(|position| std::mem::take(&mut texts[position])).collect();
         }
         let original = self.original;
-        let candidate = |(text, reply): (String, _)| Candidate { reply, english: kind.english, ..Candidate::new(original, &text, &kind.name, generator.name()) };
+        let candidate = |(text, reply): (String, _)| Candidate {
+            reply,
+            english: kind.english,
+            ..Candidate::new(original, &text, &kind.name, generator.name())
+        };
         texts.into_iter().map(candidate).filter_map(|candidate| self.admit(candidate, kind.english)).collect()
     }
 
     /// `is_strict` also holds it to its kind and to fluent English.
     pub fn admit(&mut self, candidate: Candidate, is_strict: bool) -> Option<Candidate> {
-        let Err((reason, detail)) = self.screen.admit(&candidate.text, &candidate.kind, is_strict) else { return Some(candidate) };
+        let Err((reason, detail)) = self.screen.admit(&candidate.text, &candidate.kind, is_strict) else {
+            return Some(candidate);
+        };
         self.screened_out.push((candidate, reason, detail));
         None
     }
@@ -76,7 +107,8 @@ impl<'a> Draft<'a> {
 
     pub fn most_varied(&self, kind: &str, offered: &[&str], taken: &[&str], count: usize) -> Vec<usize> {
         let frames: Vec<String> = offered.iter().chain(taken).map(|text| self.frame(kind, text)).collect();
-        let mut framed: Vec<Framed> = offered.iter().chain(taken).copied().zip(frames.iter().map(String::as_str)).collect();
+        let mut framed: Vec<Framed> =
+            offered.iter().chain(taken).copied().zip(frames.iter().map(String::as_str)).collect();
         framed.push((self.original, ""));
         let (offered, taken) = framed.split_at(offered.len());
         choose(offered, taken, count)

@@ -21,26 +21,39 @@ fn read_graph(text: &str) -> Result<SuppliedGraph, Unusable> {
 
 impl Workshop {
     /// Teaches the grammar the graphs that pass its checks. Without a model for this, nothing is done.
-    pub(crate) fn supply_graphs(&mut self, caller: &mut Caller, instructions: BTreeSet<&str>) -> Result<Option<(Tally, Vec<Reject>)>> {
+    pub(crate) fn supply_graphs(
+        &mut self,
+        caller: &mut Caller,
+        instructions: BTreeSet<&str>,
+    ) -> Result<Option<(Tally, Vec<Reject>)>> {
         let Some(model) = &self.graph_model else { return Ok(None) };
         let grammar = &mut self.panel.grammar;
         let object = |properties: Value, required: Value| json!({"type": "object", "properties": properties, "required": required, "additionalProperties": false});
-        let step = object(json!({"text": {"type": "string"}, "after": {"type": "array", "items": {"type": "integer"}}}), json!(["text", "after"]));
+        let step = object(
+            json!({"text": {"type": "string"}, "after": {"type": "array", "items": {"type": "integer"}}}),
+            json!(["text", "after"]),
+        );
         let schema = object(json!({"steps": {"type": "array", "items": step}}), json!(["steps"]));
         let prompt = Prompt::parse("task-graph.tera", PROMPT)?.prepare(json!({}), Some((FORMAT, schema)))?;
         let unread: Vec<&str> = instructions.into_par_iter().filter(|text| grammar.parse(text).is_err()).collect();
-        let requests = unread.iter().map(|text| prompt.request(json!({"instruction": text}))).collect::<Result<Vec<_>>>()?;
+        let requests =
+            unread.iter().map(|text| prompt.request(json!({"instruction": text}))).collect::<Result<Vec<_>>>()?;
         let (mut tally, mut rejects) = (Tally::new(STAGE), Vec::new());
         for (text, answer) in unread.into_iter().zip(caller.ask(STAGE, model, &requests, read_graph)?) {
             let supplied = match &answer.outcome {
-                Outcome::Answered(graph) => grammar.supply(text, graph).map_err(|why| ("unfaithful_graph", format!("{text}: {why}"))),
+                Outcome::Answered(graph) => {
+                    grammar.supply(text, graph).map_err(|why| ("unfaithful_graph", format!("{text}: {why}")))
+                }
                 _ => Err(("unanswered", text.to_owned())),
             };
             match supplied {
                 Ok(()) => tally.keep(1),
                 Err((reason, detail)) => {
                     tally.lose(reason);
-                    rejects.push(Reject { reply: Some(answer.key.to_string()), ..Reject::new(STAGE, &wording_id(text, text), reason, detail) });
+                    rejects.push(Reject {
+                        reply: Some(answer.key.to_string()),
+                        ..Reject::new(STAGE, &wording_id(text, text), reason, detail)
+                    });
                 }
             }
         }

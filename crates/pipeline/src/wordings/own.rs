@@ -5,40 +5,35 @@ use std::collections::BTreeMap;
 use rewardsmith_core::text::{tidy, words};
 use rewardsmith_core::{Episode, Error, Result, suggest};
 use rewardsmith_paraphrase::{Kind, STANDARD_KINDS};
-use rewardsmith_tables::{Column, Sheet, column_key};
+use rewardsmith_tables::column_key;
 use rewardsmith_validate::Candidate;
 
 use super::Workshop;
+use super::pairs::{FOREIGN, Pairs};
 use crate::PipelineFile;
-
-const ORIGINAL: Column = &["original", "instruction"];
-const TEXT: Column = &["candidate", "paraphrase", "text"];
-const KIND: Column = &["kind"];
-
-/// Kinds that are not English, even where no pipeline says so.
-const FOREIGN: [&str; 2] = ["translated", "code_switched"];
 
 /// Case and punctuation do not matter in finding a row's instruction.
 pub(super) fn key(original: &str) -> String {
     words(original).join(" ")
 }
 
-pub(super) fn read(file: &PipelineFile, path: Option<&str>, kinds: &[Kind]) -> Result<BTreeMap<String, Vec<Candidate>>> {
+pub(super) fn read(
+    file: &PipelineFile,
+    path: Option<&str>,
+    kinds: &[Kind],
+) -> Result<BTreeMap<String, Vec<Candidate>>> {
     let mut own: BTreeMap<String, Vec<Candidate>> = BTreeMap::new();
     let Some(path) = path else { return Ok(own) };
-    let sheet = Sheet::read(&file.locate(path)?, &[ORIGINAL, TEXT, KIND])?;
-    let (original, text, kind) = (sheet.require(ORIGINAL)?, sheet.require(TEXT)?, sheet.find(KIND)?);
+    let pairs = Pairs::read(&file.locate(path)?)?;
     let known = || kinds.iter().map(|kind| kind.name.as_str()).chain(STANDARD_KINDS).chain(FOREIGN).chain(["user"]);
-    for row in sheet.rows() {
-        let filled = |column| row.cell(column).text().map(|text| tidy(&text)).ok_or_else(|| row.cell(column).refuse("an instruction"));
-        let typed = row.cell(kind).text().unwrap_or_else(|| "user".to_owned());
-        if column_key(&typed) == "original" {
-            continue;
-        }
-        let name = known().find(|name| column_key(name) == column_key(&typed));
-        let name = name.ok_or_else(|| Error::input(format!("`{typed}` is no kind")).hint(suggest(&typed, known())).at(row.place()))?;
-        let english = kinds.iter().find(|kind| kind.name == name).map_or(!FOREIGN.contains(&name), |kind| kind.english);
-        let candidate = Candidate { english, ..Candidate::new(&filled(original)?, &filled(text)?, name, "user") };
+    for (row, pair) in pairs.sheet.rows().zip(&pairs.candidates).filter(|(_, pair)| pair.kind != "original") {
+        let typed = &pair.kind;
+        let name = known().find(|name| column_key(name) == column_key(typed));
+        let name = name.ok_or_else(|| {
+            Error::input(format!("`{typed}` is no kind")).hint(suggest(typed, known())).at(row.place())
+        })?;
+        let english = kinds.iter().find(|kind| kind.name == name).map_or(pair.english, |kind| kind.english);
+        let candidate = Candidate { english, ..Candidate::new(&pair.original, &pair.text, name, "user") };
         own.entry(key(&candidate.original)).or_default().push(candidate);
     }
     // The order of the file's rows must not matter.

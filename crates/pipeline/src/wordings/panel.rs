@@ -16,22 +16,37 @@ pub struct Panel {
 }
 
 impl Panel {
-    pub fn new(file: &PipelineFile, reading: &GrammarConfig, config: &ValidateConfig, models: &mut Models) -> Result<Self> {
+    pub fn new(
+        file: &PipelineFile,
+        reading: &GrammarConfig,
+        config: &ValidateConfig,
+        models: &mut Models,
+    ) -> Result<Self> {
         let read = |path: &String| Ok((path.clone(), file.locate(path)?.read_text()?));
-        let lexicons = file.blame(&["grammar", "lexicons"], reading.lexicons.iter().map(read).collect::<Result<Vec<_>>>())?;
+        let lexicons =
+            file.blame(&["grammar", "lexicons"], reading.lexicons.iter().map(read).collect::<Result<Vec<_>>>())?;
         let grammar = file.blame(&["grammar"], Grammar::new(&lexicons, &reading.glossary))?;
         let prompt = match &config.prompt {
-            Some(path) => file.blame(&["validate", "prompt"], read(path).and_then(|(name, text)| Prompt::parse(&name, &text)))?,
+            Some(path) => {
+                file.blame(&["validate", "prompt"], read(path).and_then(|(name, text)| Prompt::parse(&name, &text)))?
+            }
             None => Prompt::parse("judge.tera", JUDGE_PROMPT)?,
         };
         let validator = |(position, name): (usize, &String)| {
             let mut judge = || Validator::of(models.validator(name)?, &prompt, &reading.glossary);
-            file.blame(&["validate", "validators", &position.to_string()], if name.trim() == GRAMMAR { Ok(Validator::Grammar) } else { judge() })
+            file.blame(
+                &["validate", "validators", &position.to_string()],
+                if name.trim() == GRAMMAR { Ok(Validator::Grammar) } else { judge() },
+            )
         };
         let validators = config.validators.iter().enumerate().map(validator).collect::<Result<Vec<_>>>()?;
         let ensemble = file.blame(&["validate", "validators"], Ensemble::new(validators, config.rule))?;
         let has_judge = ensemble.validators().iter().any(|validator| matches!(validator, Validator::Judge(..)));
-        let settings = json!(ValidateConfig { validators: ensemble.names().to_vec(), prompt: has_judge.then(|| prompt.hash().to_owned()), ..config.clone() });
+        let settings = json!(ValidateConfig {
+            validators: ensemble.names().to_vec(),
+            prompt: has_judge.then(|| prompt.hash().to_owned()),
+            ..config.clone()
+        });
         let votes = if config.all_votes { Votes::All } else { Votes::Needed };
         Ok(Self { grammar, ensemble, glossary: reading.glossary.clone(), votes, settings })
     }

@@ -59,33 +59,60 @@ pub struct Wordings {
 
 /// The accepted candidates that an instruction keeps. What a user brought is all kept.
 fn choose<'a>(workshop: &Workshop, draft: &'a Draft) -> Vec<(&'a Candidate, u64)> {
-    let (brought, written): (Vec<_>, Vec<_>) =
-        draft.accepted().partition(|candidate| workshop.generators.iter().all(|generator| generator.name() != candidate.generator));
+    let (brought, written): (Vec<_>, Vec<_>) = draft
+        .accepted()
+        .partition(|candidate| workshop.generators.iter().all(|generator| generator.name() != candidate.generator));
     let mut chosen = brought;
     for kind in &workshop.kinds {
-        let offered: Vec<&Candidate> = written.iter().copied().filter(|candidate| candidate.kind == kind.name).collect();
-        let taken: Vec<&str> = chosen.iter().filter(|candidate| candidate.kind == kind.name).map(|candidate| candidate.text.as_str()).collect();
+        let offered: Vec<&Candidate> =
+            written.iter().copied().filter(|candidate| candidate.kind == kind.name).collect();
+        let taken: Vec<&str> = chosen
+            .iter()
+            .filter(|candidate| candidate.kind == kind.name)
+            .map(|candidate| candidate.text.as_str())
+            .collect();
         let texts: Vec<&str> = offered.iter().map(|candidate| candidate.text.as_str()).collect();
         let picks = draft.most_varied(&kind.name, &texts, &taken, kind.quota.saturating_sub(taken.len()));
         chosen.extend(picks.into_iter().map(|position| offered[position]));
     }
-    chosen.into_iter().map(|candidate| (candidate, hash::draw(0, &[&draft.frame(&candidate.kind, &candidate.text)]))).collect()
+    chosen
+        .into_iter()
+        .map(|candidate| (candidate, hash::draw(0, &[&draft.frame(&candidate.kind, &candidate.text)])))
+        .collect()
 }
 
 fn row(Candidate { original, text, kind, generator, reply, .. }: Candidate) -> Instruction {
-    Instruction { id: wording_id(&original, &text), distance: distance(&original, &text), original, text, kind, generator, reply }
+    Instruction {
+        id: wording_id(&original, &text),
+        distance: distance(&original, &text),
+        original,
+        text,
+        kind,
+        generator,
+        reply,
+    }
 }
 
 impl Wordings {
     pub(super) fn new() -> Self {
         let stages = ["paraphrase", "validate", "choose"].map(Tally::new);
-        Self { rows: Vec::new(), rejects: Vec::new(), stages, yields: Vec::new(), supply: Vec::new(), frames: Vec::new() }
+        Self {
+            rows: Vec::new(),
+            rejects: Vec::new(),
+            stages,
+            yields: Vec::new(),
+            supply: Vec::new(),
+            frames: Vec::new(),
+        }
     }
 
     fn yield_of(&mut self, kind: &str, generator: &str) -> &mut Yield {
-        let position = self.yields.binary_search_by(|known| (known.kind.as_str(), known.generator.as_str()).cmp(&(kind, generator)));
+        let position = self
+            .yields
+            .binary_search_by(|known| (known.kind.as_str(), known.generator.as_str()).cmp(&(kind, generator)));
         let position = position.unwrap_or_else(|position| {
-            self.yields.insert(position, Yield { kind: kind.to_owned(), generator: generator.to_owned(), ..Yield::default() });
+            self.yields
+                .insert(position, Yield { kind: kind.to_owned(), generator: generator.to_owned(), ..Yield::default() });
             position
         });
         &mut self.yields[position]
@@ -93,7 +120,8 @@ impl Wordings {
 
     fn lose(&mut self, stage: usize, id: &str, reply: &Option<String>, reason: &str, detail: String) {
         self.stages[stage].lose(reason);
-        self.rejects.push(Reject { reply: reply.clone(), ..Reject::new(&self.stages[stage].stage, id, reason, detail) });
+        self.rejects
+            .push(Reject { reply: reply.clone(), ..Reject::new(&self.stages[stage].stage, id, reason, detail) });
     }
 
     fn screen_out(&mut self, candidate: &Candidate, number: usize, reason: &str, why: &str) {
@@ -121,7 +149,8 @@ impl Wordings {
                     (decision, _) => Some((decision.name(), objections())),
                 };
                 let tally = self.yield_of(&candidate.kind, &candidate.generator);
-                (tally.proposed, tally.judged, tally.accepted) = (tally.proposed + 1, tally.judged + 1, tally.accepted + u64::from(loss.is_none()));
+                (tally.proposed, tally.judged, tally.accepted) =
+                    (tally.proposed + 1, tally.judged + 1, tally.accepted + u64::from(loss.is_none()));
                 match loss {
                     Some((reason, detail)) => self.lose(1, &id, &candidate.reply, reason, detail),
                     None => {
@@ -144,11 +173,18 @@ impl Wordings {
     pub(super) fn finish<'a>(&mut self, workshop: &Workshop, strays: impl Iterator<Item = &'a Candidate>) {
         strays.enumerate().for_each(|(number, stray)| self.screen_out(stray, number, "no_such_instruction", ""));
         let mut dropped = HashSet::new();
-        let top_frames: Vec<Option<f64>> = workshop.kinds.iter().map(|kind| self.cap_frames(kind, workshop.seed, &mut dropped)).collect();
+        let top_frames: Vec<Option<f64>> =
+            workshop.kinds.iter().map(|kind| self.cap_frames(kind, workshop.seed, &mut dropped)).collect();
         let mut distances: BTreeMap<(String, String), (u64, f64)> = BTreeMap::new();
         for (position, row) in std::mem::take(&mut self.rows).into_iter().enumerate() {
             if dropped.contains(&position) {
-                self.lose(2, &row.id, &row.reply, "common_template", "its sentence frame has a quarter of its kind already".to_owned());
+                self.lose(
+                    2,
+                    &row.id,
+                    &row.reply,
+                    "common_template",
+                    "its sentence frame has a quarter of its kind already".to_owned(),
+                );
                 continue;
             }
             if row.kind != ORIGINAL {
@@ -163,7 +199,8 @@ impl Wordings {
             (tally.released, tally.distance) = (count, Some(sum / count as f64));
         }
         self.frames = Vec::new();
-        self.supply = workshop.kinds.iter().zip(top_frames).map(|(kind, top_frame)| self.supply_of(kind, top_frame)).collect();
+        self.supply =
+            workshop.kinds.iter().zip(top_frames).map(|(kind, top_frame)| self.supply_of(kind, top_frame)).collect();
     }
 
     /// Marks the rows that take a frame past a quarter of `kind`, and returns the top frame's share of the rest.
@@ -200,10 +237,15 @@ impl Wordings {
             let all: u64 = instructions.values().sum();
             if *short > 0 {
                 let none = instructions.get(&0).copied().unwrap_or(0);
-                notes.push(format!("{kind}: {short} of {all} instructions have fewer than {quota} paraphrases, and {none} have none"));
+                notes.push(format!(
+                    "{kind}: {short} of {all} instructions have fewer than {quota} paraphrases, and {none} have none"
+                ));
             }
             if let Some(share) = top_frame.filter(|share| *share > 0.25 && all > 1) {
-                notes.push(format!("{kind}: one sentence frame has {:.0}% of the rows; another generator would add variety", share * 100.0));
+                notes.push(format!(
+                    "{kind}: one sentence frame has {:.0}% of the rows; another generator would add variety",
+                    share * 100.0
+                ));
             }
         }
         notes

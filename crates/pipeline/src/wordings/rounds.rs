@@ -23,7 +23,12 @@ struct Turn {
 
 impl Workshop {
     /// `instructions` are distinct. `judged` is given every candidate that reached the ensemble, a chunk at a time.
-    pub fn run(&self, caller: &mut Caller, instructions: &[String], mut judged: impl FnMut(Vec<Judged>) -> Result<()>) -> Result<Wordings> {
+    pub fn run(
+        &self,
+        caller: &mut Caller,
+        instructions: &[String],
+        mut judged: impl FnMut(Vec<Judged>) -> Result<()>,
+    ) -> Result<Wordings> {
         let mut wordings = Wordings::new();
         for chunk in instructions.chunks(CHUNK) {
             let mut drafts: Vec<Draft> = chunk.par_iter().map(|original| Draft::new(self, original)).collect();
@@ -37,7 +42,8 @@ impl Workshop {
             wordings.add(self, &drafts);
             judged(drafts.into_iter().flat_map(|draft| draft.judged).collect())?;
         }
-        let wanted: HashSet<String> = instructions.iter().filter(|_| !self.own.is_empty()).map(|text| own::key(text)).collect();
+        let wanted: HashSet<String> =
+            instructions.iter().filter(|_| !self.own.is_empty()).map(|text| own::key(text)).collect();
         let strays = self.own.iter().filter(|(key, _)| !wanted.contains(*key)).flat_map(|(_, candidates)| candidates);
         wordings.finish(self, strays.filter(|candidate| candidate.generator == "user"));
         Ok(wordings)
@@ -45,7 +51,8 @@ impl Workshop {
 
     fn brought(&self, draft: &mut Draft) -> Vec<Candidate> {
         let own = self.own.get(&own::key(draft.original)).into_iter().flatten();
-        own.filter_map(|own| draft.admit(Candidate { original: draft.original.to_owned(), ..own.clone() }, false)).collect()
+        own.filter_map(|own| draft.admit(Candidate { original: draft.original.to_owned(), ..own.clone() }, false))
+            .collect()
     }
 
     /// How many to ask for. The first round is shared among the generators, and some spare is asked for, since a
@@ -63,25 +70,42 @@ impl Workshop {
     fn take_turn<'a>(&'a self, caller: &mut Caller, drafts: &mut [Draft<'a>], turn: Turn) -> Result<()> {
         let generator = &self.generators[turn.generator];
         let due = |draft: &Draft| -> Vec<(&'a Kind, usize)> {
-            self.kinds.iter().map(|kind| (kind, self.ask_for(draft, kind, turn))).filter(|(_, count)| *count > 0).collect()
+            self.kinds
+                .iter()
+                .map(|kind| (kind, self.ask_for(draft, kind, turn)))
+                .filter(|(_, count)| *count > 0)
+                .collect()
         };
         for draft in drafts.iter().filter(|draft| draft.is_stalled && caller.is_planning()).collect::<Vec<_>>() {
             due(draft).into_iter().try_for_each(|(kind, count)| self.expect_turn(caller, draft, kind, count, turn))?;
         }
-        let asks: Vec<Vec<_>> = drafts.iter().map(|draft| if draft.is_stalled { Vec::new() } else { due(draft) }).collect();
-        let wants = drafts.iter().zip(&asks).flat_map(|(draft, asks)| asks.iter().map(|(kind, count)| draft.want(generator, kind, *count)));
+        let asks: Vec<Vec<_>> =
+            drafts.iter().map(|draft| if draft.is_stalled { Vec::new() } else { due(draft) }).collect();
+        let wants = drafts
+            .iter()
+            .zip(&asks)
+            .flat_map(|(draft, asks)| asks.iter().map(|(kind, count)| draft.want(generator, kind, *count)));
         let wants: Vec<_> = wants.collect();
         let mut proposals = generator.propose(&self.panel.grammar, caller, &wants, self.seed)?;
         for (want, proposal) in wants.iter().zip(&mut proposals) {
             if proposal.is_open && caller.is_planning() {
-                self.panel.ensemble.expect(caller, "validate", want.original, [want.count as u64 / 2, want.count as u64])?;
+                self.panel.ensemble.expect(
+                    caller,
+                    "validate",
+                    want.original,
+                    [want.count as u64 / 2, want.count as u64],
+                )?;
             }
             proposal.is_open &= self.waits(caller);
         }
         let mut proposals = proposals.into_iter();
-        let answers: Vec<Vec<(_, Proposal)>> = asks.into_iter().map(|asks| asks.into_iter().zip(&mut proposals).collect()).collect();
+        let answers: Vec<Vec<(_, Proposal)>> =
+            asks.into_iter().map(|asks| asks.into_iter().zip(&mut proposals).collect()).collect();
         let screen = |(draft, answers): (&mut Draft<'a>, Vec<((&'a Kind, usize), Proposal)>)| {
-            answers.into_iter().flat_map(|((kind, count), proposal)| draft.take(generator, kind, count, proposal)).collect()
+            answers
+                .into_iter()
+                .flat_map(|((kind, count), proposal)| draft.take(generator, kind, count, proposal))
+                .collect()
         };
         let candidates = drafts.par_iter_mut().zip(answers).map(screen).collect();
         self.judge(caller, drafts, candidates)

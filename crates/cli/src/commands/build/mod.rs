@@ -1,14 +1,115 @@
-use clap::Subcommand;
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
 use rewardsmith_core::Result;
+use rewardsmith_models::Budget;
+use rewardsmith_pipeline::{Options, Pipeline, Start, build, init, plan, preview};
+use serde_json::json;
 
 use crate::output::Output;
 use crate::terminal::Terminal;
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Write a commented pipeline for a source
+    Init(Init),
+    /// Show a build's rows, bytes, calls and cost, before any is spent
+    Plan(Plan),
+    /// Build a release from a pipeline
+    Build(Build),
+}
+
+#[derive(Args)]
+pub struct Init {
+    /// A dataset's folder or URL, a table of rollouts, or `oxe:NAME`
+    source: String,
+    #[arg(short, long, value_name = "PIPELINE", default_value = "pipeline.toml")]
+    output: PathBuf,
+    /// A generator of paraphrases; may be repeated [default: the embedded model and the grammar]
+    #[arg(long, value_name = "M")]
+    model: Vec<String>,
+    /// May be repeated [default: the grammar and the embedded entailment model]
+    #[arg(long, value_name = "M")]
+    validator: Vec<String>,
+    /// Episodes without a recorded outcome are successful demonstrations
+    #[arg(long)]
+    demonstrations: bool,
+    /// Replace the file if it exists
+    #[arg(long)]
+    force: bool,
+}
+
+#[derive(Args)]
+pub struct Plan {
+    pipeline: PathBuf,
+    /// The folder of earlier releases, whose replies need not be paid for again
+    #[arg(short, long, value_name = "DIR", default_value = "out")]
+    output: PathBuf,
+}
+
+#[derive(Args)]
+pub struct Build {
+    pipeline: PathBuf,
+    /// The release is written to DIR/<name>/<version>
+    #[arg(short, long, value_name = "DIR", default_value = "out")]
+    output: PathBuf,
+    /// Regenerate the lock's release from its replies, or name what has drifted
+    #[arg(long)]
+    locked: bool,
+    /// Call no hosted model and download none
+    #[arg(long)]
+    offline: bool,
+    /// The lock to write; with --locked, the lock or release to read [default: beside the pipeline]
+    #[arg(long, value_name = "PATH")]
+    lock: Option<PathBuf>,
+    /// Show N instructions with their candidates and votes, and write no release
+    #[arg(long, value_name = "N", conflicts_with = "locked")]
+    preview: Option<usize>,
+    /// Stop before spending more US dollars than this
+    #[arg(long, value_name = "USD")]
+    max_usd: Option<f64>,
+    /// Stop after this many HTTP requests
+    #[arg(long, value_name = "N")]
+    max_calls: Option<u64>,
+}
 
 impl Command {
-    pub fn run(self, _terminal: &Terminal) -> Result<Output> {
-        match self {}
+    pub fn run(self, terminal: &Terminal) -> Result<Output> {
+        match self {
+            Self::Init(command) => command.run(),
+            Self::Plan(Plan { pipeline, output }) => {
+                let plan = plan(
+                    Pipeline::load(&pipeline, Options { out: output, ..Options::default() })?,
+                    terminal.progress(),
+                )?;
+                Output::new(&plan, &plan)
+            }
+            Self::Build(command) => command.run(terminal),
+        }
+    }
+}
+
+impl Init {
+    fn run(self) -> Result<Output> {
+        let Self { source, output, model: generators, validator: validators, demonstrations, force: replace } = self;
+        let about = init(Start { source: &source, path: &output, replace, demonstrations, generators, validators })?;
+        let notes: String = about.notes.iter().map(|note| format!("note: {note}\n")).collect();
+        let path = output.display();
+        Output::new(
+            json!({"pipeline": output, "format": about.format, "cameras": about.cameras, "notes": about.notes}),
+            format!("{notes}wrote {path} for this {} source\nnext: rewardsmith build {path} -o out", about.format),
+        )
+    }
+}
+
+impl Build {
+    fn run(self, terminal: &Terminal) -> Result<Output> {
+        let budget = Budget { usd: self.max_usd, calls: self.max_calls };
+        let options = Options { out: self.output, lock: self.lock, locked: self.locked, offline: self.offline, budget };
+        let pipeline = Pipeline::load(&self.pipeline, options)?;
+        match self.preview {
+            Some(count) => preview(pipeline, count, terminal.progress()).and_then(|shown| Output::new(&shown, &shown)),
+            None => build(pipeline, terminal.progress()).and_then(|built| Output::new(&built, &built)),
+        }
     }
 }

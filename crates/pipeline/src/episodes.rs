@@ -1,0 +1,142 @@
+//! Writing the tables that have pixels or follow the episodes' order. Frames are decoded a batch at a time.
+
+use rayon::prelude::*;
+use rewardsmith_core::progress::{Progress, check_interrupt};
+use rewardsmith_core::rows::{EpisodeRow, Expected, Frame, Image, Item, Reject};
+use rewardsmith_core::{Episode, Error, Result, Tally};
+use rewardsmith_diagnose::Summary;
+use rewardsmith_release::{Table, Writer};
+
+use crate::Pipeline;
+use crate::design::{Design, Ledger};
+
+const STAGE: &str = "frames";
+
+/// Batches end at fixed counts, since a file's bytes depend on them and must not depend on the machine.
+const BATCH_EPISODES: usize = 128;
+const BATCH_FRAMES: usize = 1024;
+
+/// One episode, with all that is decided about it before its frames are read.
+struct Job<'a> {
+    episode: &'a Episode,
+    items: Vec<(Item, Expected)>,
+    own: Vec<u32>,
+    further: Vec<u32>,
+}
+
+type Rows = (EpisodeRow, Vec<Frame>);
+
+struct Sink<'a> {
+    design: &'a Design,
+    writer: &'a mut Writer,
+    summary: Summary,
+    tally: Tally,
+    rejects: Vec<Reject>,
+}
+
+impl Sink<'_> {
+    fn write(&mut self, split: &str, batch: Vec<(Job, Option<Result<Rows>>)>) -> Result<()> {
+        let (mut episodes, mut frames, mut items, mut expected) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+        for (job, rows) in batch {
+            let reject = match rows {
+                None => Reject::new(STAGE, &job.episode.id, "in_no_suite", &job.episode.source_ref),
+                Some(Err(error)) => {
+                    Reject { stage: STAGE.to_owned(), ..self.design.footage.excuse(&job.episode.id, error)? }
+                }
+                Some(Ok((row, further))) => {
+                    self.tally.keep(1);
+                    self.summary.count(&job.items);
+                    episodes.push(row);
+                    frames.extend(further);
+                    for (item, answer) in job.items {
+                        items.push(item);
+                        expected.push(answer);
+                    }
+                    continue;
+                }
+            };
+            self.tally.lose(&reject.reason);
+            self.rejects.push(reject);
+        }
+        self.writer.write(Table::Episodes, split, &episodes)?;
+        frames.chunks(256).try_for_each(|frames| self.writer.write(Table::Frames, split, frames))?;
+        self.writer.write(Table::Items, split, &items)?;
+        self.writer.write(Table::Expected, split, &expected)
+    }
+}
+
+impl Pipeline {
+    fn decode(&self, design: &Design, Job { episode, own, further, .. }: &Job) -> Result<Rows> {
+        check_interrupt()?;
+        let mut images =
+            self.frames(&design.footage, episode, &[own.as_slice(), further].concat())?.into_iter().map(Image::from);
+        let states = if self.recipe.frames.states {
+            design.footage.states(&episode.id)?.map(|states| states.joints)
+        } else {
+            None
+        };
+        let frames = images.by_ref().take(own.len()).collect();
+        let row = EpisodeRow { frame_indices: own.clone(), frames, states, ..EpisodeRow::from((*episode).clone()) };
+        let frame = |(index, image): (&u32, Image)| Frame {
+            episode_id: episode.id.clone(),
+            camera: episode.camera.clone(),
+            index: *index,
+            image,
+        };
+        Ok((row, further.iter().zip(images).map(frame).collect()))
+    }
+
+    /// Takes the next batch off the front of `episodes`.
+    fn next_batch<'a>(&self, design: &Design, episodes: &mut &'a [Episode]) -> Vec<Job<'a>> {
+        let (mut batch, mut frames) = (Vec::new(), 0);
+        while let Some(episode) = episodes.split_off_first() {
+            let items = self.items(&design.suites, episode);
+            let (own, further) = self.shown(episode, &items);
+            frames += own.len() + further.len();
+            batch.push(Job { episode, items, own, further });
+            // One long episode alone would leave the other cores idle.
+            if batch.len() == BATCH_EPISODES || frames >= BATCH_FRAMES && batch.len() >= 4 {
+                break;
+            }
+        }
+        batch
+    }
+
+    /// An episode that no item shows is left out, unless every suite is switched off.
+    pub(crate) fn write_episodes(
+        &self,
+        design: &Design,
+        writer: &mut Writer,
+        ledger: &mut Ledger,
+        progress: &dyn Progress,
+    ) -> Result<Summary> {
+        let mut sink =
+            Sink { design, writer, summary: design.suites.summary(), tally: Tally::new(STAGE), rejects: Vec::new() };
+        let keeps_all = sink.summary.suites.is_empty();
+        progress.begin(STAGE, design.episodes.len() as u64);
+        for mut episodes in design.episodes.chunk_by(|a, b| a.split == b.split) {
+            let (split, mut decoded) = (episodes[0].split.as_str(), Vec::new());
+            while !episodes.is_empty() || !decoded.is_empty() {
+                let decode = |job| {
+                    let job: Job = job;
+                    let rows = (keeps_all || !job.items.is_empty()).then(|| self.decode(design, &job));
+                    progress.advance(1);
+                    (job, rows)
+                };
+                let (written, next) = rayon::join(
+                    || sink.write(split, decoded),
+                    || self.next_batch(design, &mut episodes).into_par_iter().with_max_len(1).map(decode).collect(),
+                );
+                check_interrupt()?;
+                written?;
+                decoded = next;
+            }
+        }
+        if sink.tally.kept == 0 {
+            return Err(Error::input(format!("no episode is left to release\n{}\n{}", sink.tally, sink.summary))
+                .hint("switch on a suite that the data supports, or loosen `[rebalance]` and `min_wordings`"));
+        }
+        ledger.add([sink.tally], sink.rejects);
+        Ok(sink.summary)
+    }
+}

@@ -1,0 +1,208 @@
+//! Looking before building: what a build would write and cost, and what its paraphrases would be like.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rewardsmith_core::progress::Progress;
+use rewardsmith_core::rows::{Instruction, ORIGINAL, Vote};
+use rewardsmith_core::{Result, Tally, hash::draw};
+use rewardsmith_diagnose::Summary;
+use rewardsmith_models::{Caller, Estimate, Usage};
+use serde::Serialize;
+
+use crate::design::Design;
+use crate::wordings::Ballots;
+use crate::{Pipeline, Wordings, check_answered};
+
+/// So many episodes have a frame encoded, to learn a frame's size.
+const MEASURED: usize = 24;
+
+#[derive(Serialize)]
+pub struct Plan {
+    pub episodes: u64,
+    pub instructions: usize,
+    /// With the paraphrases that are recorded, and with every quota full.
+    pub items: [u64; 2],
+    pub frames: u64,
+    /// Of the frames, estimated from a few.
+    pub bytes: u64,
+    pub stages: Vec<Tally>,
+    pub suites: Summary,
+    pub models: Vec<Due>,
+    /// Over hosted models, as [least, most].
+    pub calls: [u64; 2],
+    /// Null if a model with calls due has no price.
+    pub usd: Option<[f64; 2]>,
+    #[serde(skip)]
+    selection: String,
+}
+
+/// What one stage would still ask of one model.
+#[derive(Serialize)]
+pub struct Due {
+    pub stage: String,
+    pub model: String,
+    pub embedded: bool,
+    pub recorded: u64,
+    #[serde(flatten)]
+    pub estimate: Estimate,
+    /// Null if the price is unknown.
+    pub usd: Option<[f64; 2]>,
+}
+
+/// Sends nothing.
+pub fn plan(mut pipeline: Pipeline, progress: Arc<dyn Progress>) -> Result<Plan> {
+    let catalog = pipeline.scan(&*progress)?;
+    let mut caller = pipeline.caller(true, progress)?;
+    let (mut design, ledger) = pipeline.design(catalog, &mut caller)?;
+    let instructions = design.suites.instructions();
+    let wordings = pipeline.rehearse(&design, &instructions, &mut caller)?;
+    design.suites.accept(&wordings.rows);
+
+    let quota: usize = wordings.supply.iter().map(|supply| supply.quota).sum();
+    let is_settled = caller.usage().iter().all(|usage| usage.still_due.calls[1] == 0);
+    let (mut suites, mut items, mut frames, mut episodes) = (design.suites.summary(), [0; 2], 0, 0);
+    for episode in &design.episodes {
+        let rows = pipeline.items(&design.suites, episode);
+        let (own, further) = pipeline.shown(episode, &rows);
+        let worded = || rows.iter().filter(|(item, _)| item.suite == "paraphrase");
+        let full = worded().filter(|(item, _)| item.kind == ORIGINAL).count() * (quota + 1);
+        items[0] += rows.len() as u64;
+        items[1] += (rows.len() + if is_settled { 0 } else { full.saturating_sub(worded().count()) }) as u64;
+        // Until the paraphrases are written, a minimum number of them leaves every episode without items.
+        if !rows.is_empty() || suites.suites.is_empty() || !is_settled && pipeline.recipe.suites.min_wordings > 0 {
+            (episodes, frames) = (episodes + 1, frames + (own.len() + further.len()) as u64);
+        }
+        suites.count(&rows);
+    }
+    let models: Vec<Due> = caller.usage().iter().map(|usage| pipeline.due(usage)).collect();
+    let hosted = || models.iter().filter(|due| !due.embedded);
+    Ok(Plan {
+        episodes,
+        instructions: instructions.len(),
+        items,
+        frames,
+        bytes: frames * pipeline.frame_bytes(&design),
+        stages: ledger.stages,
+        suites,
+        calls: [0, 1].map(|end| hosted().map(|due| due.estimate.calls[end]).sum()),
+        usd: hosted().try_fold([0.0; 2], |sum, due| due.usd.map(|usd| [sum[0] + usd[0], sum[1] + usd[1]])),
+        selection: design.suites.selection.to_string(),
+        models,
+    })
+}
+
+impl Pipeline {
+    /// The text stages, as far as recorded replies carry them.
+    fn rehearse(&self, design: &Design, instructions: &[String], caller: &mut Caller) -> Result<Wordings> {
+        let (config, seed, panel) = (&self.recipe.validate, self.recipe.seed, &self.workshop.panel);
+        let mut ballots = Ballots::new(config.audit_sample, seed, &design.suites.negatives)?;
+        let wordings = self.workshop.run(caller, instructions, |judged| ballots.add(judged))?;
+        let is_open = caller.usage().iter().any(|usage| usage.still_due.calls[1] > 0);
+        panel.self_test(caller, instructions, config.self_test, seed)?;
+        match instructions.first().filter(|_| is_open) {
+            Some(typical) => panel.ensemble.expect(caller, "audit sample", typical, [0, config.audit_sample.into()])?,
+            None => ballots.draw_sample(panel, caller)?,
+        }
+        Ok(wordings)
+    }
+
+    fn due(&self, usage: &Usage) -> Due {
+        Due {
+            stage: usage.stage.clone(),
+            model: usage.model.clone(),
+            embedded: self.models.all().any(|model| model.id() == usage.model && model.is_embedded()),
+            recorded: usage.recorded,
+            estimate: usage.still_due,
+            usd: usage.still_due.usd(usage.price),
+        }
+    }
+
+    fn frame_bytes(&self, design: &Design) -> u64 {
+        let spread = design.episodes.par_iter().step_by(design.episodes.len().div_ceil(MEASURED).max(1));
+        // An undecodable episode is the build's to report.
+        let sizes: Vec<usize> = spread
+            .filter_map(|episode| Some(self.frames(&design.footage, episode, &[0]).ok()?.first()?.len()))
+            .collect();
+        (sizes.iter().sum::<usize>() / sizes.len().max(1)) as u64
+    }
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let range = |[low, high]: [u64; 2]| if low == high { low.to_string() } else { format!("{low} to {high}") };
+        let cost =
+            |usd: Option<[f64; 2]>| usd.map_or("unknown".to_owned(), |[low, high]| format!("${low:.2} to ${high:.2}"));
+        self.stages.iter().try_for_each(|stage| writeln!(f, "{stage}"))?;
+        writeln!(f, "\n{}\n\n{}\n", self.selection.trim_end(), self.suites)?;
+        let Self { episodes, instructions, frames, .. } = self;
+        let (items, megabytes) = (range(self.items), self.bytes as f64 / 1e6);
+        writeln!(
+            f,
+            "{episodes} episodes, {instructions} instructions, {items} items, {frames} frames of about {megabytes:.1} MB\n"
+        )?;
+        for Due { stage, model, embedded, recorded, estimate, usd } in &self.models {
+            let [calls, input, output] = [estimate.calls, estimate.input_tokens, estimate.output_tokens].map(range);
+            let price = if *embedded {
+                "embedded".to_owned()
+            } else {
+                format!("{input} tokens in, {output} out, price {}", cost(*usd))
+            };
+            writeln!(f, "{stage} with {model}: {calls} calls beyond {recorded} recorded; {price}")?;
+        }
+        write!(f, "in all: {} hosted calls, price {}", range(self.calls), cost(self.usd))
+    }
+}
+
+/// A few instructions with their candidates and votes.
+#[derive(Serialize)]
+pub struct Preview {
+    pub instructions: Vec<Instruction>,
+    pub votes: Vec<Vote>,
+    /// Why each other candidate is left out, by its id.
+    pub dropped: BTreeMap<String, String>,
+    pub stages: [Tally; 3],
+    pub usage: Vec<Usage>,
+}
+
+/// Runs the text stages on `count` seeded instructions. The build will not pay for these again.
+pub fn preview(mut pipeline: Pipeline, count: usize, progress: Arc<dyn Progress>) -> Result<Preview> {
+    let episodes = pipeline.scan(&*progress)?.episodes;
+    let mut instructions: Vec<String> = episodes.into_iter().map(|episode| episode.instruction).collect();
+    instructions.sort_by_cached_key(|text| draw(pipeline.recipe.seed, &["preview", text]));
+    instructions.dedup();
+    instructions.truncate(count);
+    let (mut caller, mut votes) = (pipeline.caller(false, progress)?, Vec::new());
+    pipeline.workshop.supply_graphs(&mut caller, instructions.iter().map(String::as_str).collect())?;
+    let wordings = pipeline.workshop.run(&mut caller, &instructions, |judged| {
+        votes.extend(judged.iter().flat_map(|row| row.votes(pipeline.workshop.panel.ensemble.names())));
+        Ok(())
+    })?;
+    check_answered(&caller, &pipeline.models, pipeline.recipe.allow_unanswered)?;
+    let dropped = wordings.rejects.into_iter().map(|reject| (reject.id, reject.reason)).collect();
+    Ok(Preview { instructions: wordings.rows, votes, dropped, stages: wordings.stages, usage: caller.usage().to_vec() })
+}
+
+impl fmt::Display for Preview {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for original in self.instructions.iter().filter(|row| row.kind == ORIGINAL) {
+            writeln!(f, "{}", original.text)?;
+            for votes in self
+                .votes
+                .chunk_by(|a, b| a.candidate_id == b.candidate_id)
+                .filter(|votes| votes[0].original == original.text)
+            {
+                let Vote { candidate_id, candidate, kind, generator, .. } = &votes[0];
+                let fate = self.dropped.get(candidate_id).map_or("kept".to_owned(), |reason| reason.replace('_', " "));
+                writeln!(f, "  {candidate}\n    {fate}; {kind}, by {generator}")?;
+                votes
+                    .iter()
+                    .try_for_each(|vote| writeln!(f, "    {} {}: {}", vote.validator, vote.vote.name(), vote.reason))?;
+            }
+        }
+        self.stages.iter().try_for_each(|stage| writeln!(f, "{stage}"))?;
+        self.usage.iter().try_for_each(|usage| writeln!(f, "{usage}"))
+    }
+}

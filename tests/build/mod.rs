@@ -1,1 +1,6 @@
-//! End-to-end tests of build.
+//! `init`, `plan` and `build`.
+
+mod embedded;
+mod mistakes;
+mod schemas;
+mod stages;

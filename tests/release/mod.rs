@@ -1,1 +1,5 @@
-//! End-to-end tests of release.
+//! Releases: regenerating, versions, verifying and tracing.
+
+mod checks;
+mod locks;
+mod versions;

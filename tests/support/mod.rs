@@ -1,5 +1,6 @@
 //! A folder to run the binary in, and a server to stand in for a model.
 
+pub mod lab;
 pub mod mock;
 
 use std::io::Write;

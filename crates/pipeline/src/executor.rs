@@ -10,7 +10,7 @@ use crate::Pipeline;
 impl Pipeline {
     pub(crate) fn scan(&self, progress: &dyn Progress) -> Result<Catalog> {
         self.check_sources()?;
-        let options = ScanOptions { seed: self.recipe.seed, watch: self.file.watch.clone(), ..ScanOptions::default() };
+        let options = ScanOptions { seed: self.recipe.seed, watch: self.file.watch.clone() };
         rewardsmith_ingest::scan(&self.recipe.sources, self.file.folder(), &options, progress)
     }
 

@@ -19,7 +19,6 @@ fn mark(text: &str) -> Mark {
 
 /// What items need to know of an episode.
 struct Shown {
-    instruction: String,
     num_frames: u32,
     stored: HashSet<u32>,
 }
@@ -105,7 +104,7 @@ fn check_episodes<'a>(
             format!("episodes: {id} has a label without an origin")
         });
         let stored: HashSet<u32> = row.frame_indices.into_iter().collect();
-        let shown = Shown { instruction: row.instruction, num_frames: row.num_frames, stored };
+        let shown = Shown { num_frames: row.num_frames, stored };
         found.require(episodes.insert(id.clone(), shown).is_none(), || format!("episodes: {id} occurs twice"));
     }
     for row in release.rows::<Frame>(Table::Frames, Some(split)) {
@@ -128,7 +127,8 @@ fn check_items(
     found: &mut Verified,
 ) -> Result<()> {
     let mut answers = release.rows::<Expected>(Table::Expected, Some(split));
-    let mut bounds = Vec::new();
+    // The set and text of the latest original, which comes first in its set.
+    let (mut bounds, mut original) = (Vec::new(), (String::new(), String::new()));
     for item in release.rows::<Item>(Table::Items, Some(split)) {
         let (item, answer) = (item?, answers.next().transpose()?.unwrap_or_default());
         let id = &item.id;
@@ -149,8 +149,13 @@ fn check_items(
             format!("items: {id} has an anchor outside its clip")
         });
         if item.suite == "paraphrase" {
-            found.require(wordings.contains(&mark(&wording_id(&episode.instruction, &item.instruction))), || {
-                format!("items: the instruction of {id} is no accepted wording of its episode's")
+            if item.kind == ORIGINAL {
+                original = (item.set_id.clone(), item.instruction.clone());
+            }
+            let is_accepted =
+                item.set_id == original.0 && wordings.contains(&mark(&wording_id(&original.1, &item.instruction)));
+            found.require(is_accepted, || {
+                format!("items: the instruction of {id} is no accepted wording of its set's original")
             });
         }
     }

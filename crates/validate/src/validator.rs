@@ -110,7 +110,7 @@ fn compare(grammar: &Grammar, candidate: &Candidate) -> Cast {
 fn entail_both_ways(model: &Model, caller: &mut Caller, stage: &str, candidates: &[&Candidate]) -> Result<Vec<Cast>> {
     let mut ask = |pairs: Vec<(&str, &str)>, subject: &str, object: &str| -> Result<Vec<Cast>> {
         let read = |answer: &Entailment| {
-            let chance = f64::from(answer.entailment);
+            let chance = answer.entailment;
             let verdict = if chance > ENTAILED { Verdict::Accept } else { Verdict::Reject };
             Cast::new(verdict, format!("the {subject} entails the {object} with probability {chance:.2}"))
         };

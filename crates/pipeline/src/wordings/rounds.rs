@@ -101,7 +101,7 @@ impl Workshop {
         let mut proposals = proposals.into_iter();
         let answers: Vec<Vec<(_, Proposal)>> =
             asks.into_iter().map(|asks| asks.into_iter().zip(&mut proposals).collect()).collect();
-        let screen = |(draft, answers): (&mut Draft<'a>, Vec<((&'a Kind, usize), Proposal)>)| {
+        let screen = |(draft, answers): (&mut Draft<'a>, Vec<_>)| {
             answers
                 .into_iter()
                 .flat_map(|((kind, count), proposal)| draft.take(generator, kind, count, proposal))

@@ -6,6 +6,7 @@ mod validate;
 use clap::Subcommand;
 use rewardsmith_core::Result;
 
+pub use judges::read_instructions;
 pub use mutants::Mutants;
 
 use crate::output::Output;

@@ -32,9 +32,11 @@ impl Baseline {
 /// Seconds from a clip's start to each of its frames. Time passes while it is held or played backwards, too.
 pub fn elapsed(frames: &[u32], fps: Option<f64>) -> Vec<f64> {
     const ASSUMED_FPS: f64 = 5.0;
-    let (fps, mut played) = (fps.filter(|fps| *fps > 0.0).unwrap_or(ASSUMED_FPS), 0u64);
+    let (fps, mut played, mut step) = (fps.filter(|fps| *fps > 0.0).unwrap_or(ASSUMED_FPS), 0u64, 1);
     let later = frames.windows(2).map(|pair| {
-        played += u64::from(pair[0].abs_diff(pair[1]).max(1));
+        // A held frame lasts as long as the step before it.
+        step = if pair[0] == pair[1] { step } else { pair[0].abs_diff(pair[1]) };
+        played += u64::from(step);
         played as f64 / fps
     });
     frames.first().map(|_| 0.0).into_iter().chain(later).collect()

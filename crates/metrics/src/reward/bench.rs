@@ -1,0 +1,172 @@
+//! A release and a model's answers, as numbers. Names are indices, so a million items take little room.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use rewardsmith_core::{LabelOrigin, Span};
+
+use super::Scale;
+
+pub const DOMAINS: [&str; 3] = ["id", "emb", "env"];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Suite {
+    #[default]
+    Paraphrase,
+    Order,
+    Progress,
+    Cycle,
+    Rewind,
+    Stall,
+    SyntheticRecovery,
+    Truncated,
+    Relabel,
+    CrossTask,
+    Counterfactual,
+    Outcome,
+    Failure,
+    Recovery,
+    Memory,
+    Subtask,
+    Solution,
+    /// The one-shot examples, and any suite that no metric reads.
+    Other,
+}
+
+impl Suite {
+    const ALL: [(Self, &str); 17] = [
+        (Self::Paraphrase, "paraphrase"),
+        (Self::Order, "order"),
+        (Self::Progress, "progress"),
+        (Self::Cycle, "cycle"),
+        (Self::Rewind, "rewind"),
+        (Self::Stall, "stall"),
+        (Self::SyntheticRecovery, "synthetic_recovery"),
+        (Self::Truncated, "truncated"),
+        (Self::Relabel, "relabel"),
+        (Self::CrossTask, "cross_task"),
+        (Self::Counterfactual, "counterfactual"),
+        (Self::Outcome, "outcome"),
+        (Self::Failure, "failure"),
+        (Self::Recovery, "recovery"),
+        (Self::Memory, "memory"),
+        (Self::Subtask, "subtask"),
+        (Self::Solution, "solution"),
+    ];
+
+    pub fn named(name: &str) -> Self {
+        Self::ALL.into_iter().find(|(_, known)| *known == name).map_or(Self::Other, |(suite, _)| suite)
+    }
+
+    pub fn name(self) -> &'static str {
+        Self::ALL.get(self as usize).map_or("other", |(_, name)| name)
+    }
+
+    pub fn bit(self) -> u32 {
+        1 << self as u32
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Bench {
+    pub episodes: Vec<Episode>,
+    /// Each episode's items lie together.
+    pub items: Vec<Item>,
+    /// What `Item::role` and `Item::kind` index.
+    pub words: Vec<String>,
+    pub sources: Vec<String>,
+}
+
+/// `group`, `instruction`, `recording` and `task` are numbered from 0; equal numbers mean equal things.
+#[derive(Clone, Debug, Default)]
+pub struct Episode {
+    pub group: u32,
+    pub instruction: u32,
+    pub recording: u32,
+    pub source: u32,
+    pub task: u32,
+    /// Indexes [`DOMAINS`].
+    pub domain: u8,
+    pub simulated: bool,
+    pub num_frames: u32,
+    pub items: Range<usize>,
+    /// The [`Suite::bit`] of each suite that it is in.
+    pub suites: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Item {
+    /// A hash of its id.
+    pub key: u64,
+    /// A hash of its instruction.
+    pub wording: u64,
+    pub suite: Suite,
+    pub role: u32,
+    pub kind: u32,
+    pub synthetic: bool,
+    pub label: Option<u8>,
+    pub origin: Option<LabelOrigin>,
+    pub success: Option<bool>,
+    pub weight: f32,
+    /// `None` for an item that asks for one final score.
+    pub shape: Option<Box<Shape>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Shape {
+    pub set: u32,
+    /// Where each anchor is, in the unit of `spans` and `onset`.
+    pub at: Vec<u32>,
+    /// The answer is a gain for each pair of anchors.
+    pub is_paired: bool,
+    pub spans: Vec<Span>,
+    pub onset: Option<u32>,
+    pub detail: String,
+    /// The true subtask's place among its set's, and how many those are.
+    pub choice: Option<(usize, usize)>,
+}
+
+impl Bench {
+    pub fn role(&self, item: &Item) -> &str {
+        &self.words[item.role as usize]
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Answer {
+    /// It was not asked, or the model has no such operation.
+    #[default]
+    Absent,
+    Failed,
+    Score(f64),
+    Curve(Box<[f64]>),
+}
+
+impl Answer {
+    pub fn score(&self) -> Option<f64> {
+        if let Self::Score(score) = self { Some(*score) } else { None }
+    }
+
+    pub fn curve(&self) -> Option<&[f64]> {
+        if let Self::Curve(curve) = self { Some(curve) } else { None }
+    }
+
+    pub fn is_absent(&self) -> bool {
+        matches!(self, Self::Absent)
+    }
+
+    pub fn failures(&self) -> u32 {
+        matches!(self, Self::Failed).into()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Scores {
+    pub scale: Option<Scale>,
+    /// The first answer to each of the bench's items.
+    pub answers: Vec<Answer>,
+    /// Later answers to the same item; `None` where the call failed.
+    pub repeats: HashMap<usize, Vec<Option<f64>>>,
+    /// The model's own probability of success, by item.
+    pub success: HashMap<usize, f64>,
+}

@@ -1,0 +1,129 @@
+//! From resamples to an interval.
+
+use serde::Serialize;
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+use crate::{FEW_CLUSTERS, wilson};
+
+const Z: f64 = 1.959_963_984_540_054;
+
+/// A value together with its resamples, so that sums and differences of estimates have intervals too.
+#[derive(Clone, Debug, Default)]
+pub struct Estimate {
+    /// `None` if every call behind it failed.
+    pub value: Option<f64>,
+    pub n: u64,
+    pub failed: u64,
+    /// The least and most that the value could be, had the failed calls been answered.
+    pub open: [f64; 2],
+    pub clusters: usize,
+    /// Degrees of freedom: the clusters less one, and fewer where a few of them carry most of the weight.
+    pub(super) freedom: f64,
+    /// Each resample's distance from the value: by group; for wordings also by instruction, and by both at once.
+    pub(super) draws: Vec<Vec<f32>>,
+}
+
+/// An estimate as it is published.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Figure {
+    pub value: Option<f64>,
+    /// The 95% interval; null with fewer than two clusters.
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+    pub n: u64,
+    pub clusters: usize,
+    pub few_clusters: bool,
+    /// Calls that gave no answer, and the range that they leave open.
+    pub failed: u64,
+    pub open: Option<[f64; 2]>,
+}
+
+fn variance(draws: &[f32]) -> f64 {
+    let (sum, squares) =
+        draws.iter().map(|draw| f64::from(*draw)).fold((0.0, 0.0), |sums, x| (sums.0 + x, sums.1 + x * x));
+    let count = draws.len().max(1) as f64;
+    (squares / count - (sum / count).powi(2)).max(0.0)
+}
+
+impl Estimate {
+    /// `constant` plus the weighted parts. They must come from one resampler.
+    pub fn sum(constant: f64, parts: &[(f64, &Self)]) -> Self {
+        let mut total = Self { value: Some(constant), open: [constant; 2], clusters: usize::MAX, ..Self::default() };
+        let (mut spread, mut doubt) = (0.0, 0.0);
+        for (weight, part) in parts {
+            total.value = total.value.zip(part.value).map(|(sum, value)| sum + weight * value);
+            let [low, high] = part.open.map(|end| end * weight);
+            total.open = [total.open[0] + low.min(high), total.open[1] + low.max(high)];
+            (total.n, total.failed) = (total.n + part.n, total.failed + part.failed);
+            total.clusters = total.clusters.min(part.clusters);
+            for (way, draws) in part.draws.iter().enumerate() {
+                total.draws.resize(total.draws.len().max(way + 1), vec![0.0; draws.len()]);
+                total.draws[way].iter_mut().zip(draws).for_each(|(sum, draw)| *sum += *weight as f32 * draw);
+            }
+            let share = weight * weight * part.variance();
+            (spread, doubt) = (spread + share, doubt + share * share / part.freedom.max(1.0));
+        }
+        let freedoms = || parts.iter().map(|(_, part)| part.freedom);
+        let (least, most) = (freedoms().fold(f64::INFINITY, f64::min), freedoms().fold(0.0, f64::max));
+        // Welch and Satterthwaite's rule. The parts may share their clusters, so it is capped.
+        total.freedom = if least > 0.0 && doubt > 0.0 { (spread * spread / doubt).min(most) } else { least };
+        total
+    }
+
+    /// With two ways of clustering, the variances add up, less what both count (Cameron, Gelbach and Miller).
+    fn variance(&self) -> f64 {
+        let ways: Vec<f64> = self.draws.iter().map(|draws| variance(draws)).collect();
+        let both = if let [group, instruction, cell] = ways[..] { group + instruction - cell } else { 0.0 };
+        ways.iter().take(2).copied().fold(both, f64::max)
+    }
+
+    /// The standard error, if there is one to speak of. Single-precision noise is none.
+    fn error(&self) -> Option<(f64, StudentsT)> {
+        let error =
+            Some(self.variance().sqrt()).filter(|error| *error > 1e-7 * self.value.unwrap_or(0.0).abs().max(1e-2));
+        Some((error.unwrap_or(0.0), StudentsT::new(0.0, 1.0, self.freedom).ok()?))
+    }
+
+    /// The chance of a value this far from 0 if the truth were 0.
+    pub fn p_value(&self) -> Option<f64> {
+        let (value, (error, student)) = (self.value?, self.error()?);
+        Some(match error > 0.0 {
+            true => 2.0 * student.cdf(-value.abs() / error),
+            false if value.abs() < 1e-12 => 1.0,
+            // Every cluster moved alike: a sign test.
+            false => 0.5f64.powf(self.freedom),
+        })
+    }
+
+    /// Within a finite range this is Wilson's interval at the effective sample size (Korn and Graubard), which stays
+    /// honest near the ends: no event in few clusters is not a rate of exactly 0.
+    fn interval(&self, [bottom, top]: [f64; 2]) -> Option<(f64, f64)> {
+        let (value, (error, student)) = (self.value?, self.error()?);
+        let (width, t) = (top - bottom, student.inverse_cdf(0.975));
+        if !width.is_finite() {
+            return Some((value - t * error, value + t * error));
+        }
+        let share = ((value - bottom) / width).clamp(0.0, 1.0);
+        let trials = match share * (1.0 - share) {
+            spread if spread < 1e-9 => self.freedom + 1.0,
+            _ if error == 0.0 => return Some((value, value)),
+            spread => spread * (width * Z / (error * t)).powi(2),
+        };
+        let (low, high) = wilson(share, trials);
+        Some(((bottom + low * width).min(value), (bottom + high * width).max(value)))
+    }
+
+    pub fn figure(&self, range: [f64; 2]) -> Figure {
+        let (low, high) = self.interval(range).unzip();
+        Figure {
+            value: self.value,
+            low,
+            high,
+            n: self.n,
+            clusters: self.clusters,
+            few_clusters: self.clusters < FEW_CLUSTERS,
+            failed: self.failed,
+            open: Some(self.open).filter(|open| self.failed > 0 && open.iter().all(|end| end.is_finite())),
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! Does the score depend on the wording?
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+use rewardsmith_core::rows::ORIGINAL;
+
+use super::{Asked, By, Estimates, Sample, Suite, View};
+use crate::reward::Band;
+use crate::reward::wording::{Bands, averaged_crossing, averaging_gain, regret};
+use crate::{deviation, mean};
+
+/// The paraphrases that one set of figures reads.
+#[derive(Clone, Copy)]
+struct Choice {
+    kind: Option<u32>,
+    synthetic: bool,
+}
+
+const ALL: Choice = Choice { kind: None, synthetic: false };
+
+pub(super) fn measure(view: &View) -> Estimates {
+    let original = view.bench.words.iter().position(|word| word == ORIGINAL).map(|at| at as u32);
+    let mut kinds = BTreeSet::new();
+    for (_, asked) in view.each_asked(Suite::Paraphrase) {
+        kinds.insert(if asked.item.synthetic { None } else { Some(asked.item.kind) });
+    }
+    let choices = kinds.into_iter().map(|kind| match kind {
+        Some(number) => (format!(".{}", view.bench.words[number as usize]), Choice { kind, synthetic: false }),
+        None => (".synthetic".to_owned(), Choice { kind, synthetic: true }),
+    });
+    let choices: Vec<(String, Choice)> = [(String::new(), ALL)].into_iter().chain(choices).collect();
+    let picks = |choice: Choice, asked: &Asked| {
+        asked.item.synthetic == choice.synthetic
+            && choice.kind.map_or(Some(asked.item.kind) != original, |kind| kind == asked.item.kind)
+    };
+    let mut estimates: Estimates = choices
+        .par_iter()
+        .flat_map_iter(|(part, choice)| {
+            let picks = |asked: &Asked| picks(*choice, asked);
+            let is_rewording = choice.kind.is_none() || choice.kind != original;
+            let across = if is_rewording { across_wordings(view, part, picks) } else { Estimates::new() };
+            across.into_iter().chain(view.mean(format!("regret{part}"), By::Instruction, regrets(view, picks)))
+        })
+        .collect();
+    estimates.extend(view.mean("repeat_noise", By::Group, repeat_noise(view)));
+    estimates.extend(step_orders(view));
+    estimates
+}
+
+const NAMES: [&str; 11] = [
+    "crossing_rate",
+    "wordings",
+    "crossing_at_2",
+    "crossing_at_k",
+    "crossing_with_original",
+    "extreme_crossing",
+    "flip_rate",
+    "mean_error",
+    "wording_spread",
+    "averaging_gain",
+    "averaged_crossing",
+];
+
+/// One episode's answers to its paraphrases.
+#[derive(Default)]
+struct Paraphrased {
+    episode: u32,
+    /// In an order that has nothing to do with their kinds.
+    grades: Vec<f64>,
+    missing: usize,
+    label: Option<f64>,
+    /// The grade under the original wording, if that was asked.
+    original: Option<Option<f64>>,
+}
+
+fn across_wordings(view: &View, part: &str, picks: impl Fn(&Asked) -> bool) -> Estimates {
+    let mut series = NAMES.map(|_| Vec::with_capacity(view.episodes.len()));
+    let (mut weighted, mut own, mut one) = (Vec::new(), Vec::new(), Paraphrased::default());
+    for episode in view.episodes_in(Suite::Paraphrase).filter(|_| view.scores.scale.is_some()) {
+        own.clear();
+        own.extend(view.asked(episode, Suite::Paraphrase).filter(&picks));
+        own.sort_unstable_by_key(|asked| asked.item.key);
+        let Some(first) = own.first() else { continue };
+        one.grades.clear();
+        one.grades.extend(own.iter().filter_map(|asked| view.grade(*asked)));
+        (one.episode, one.missing, one.label) =
+            (episode, own.len() - one.grades.len(), first.item.label.map(f64::from));
+        one.original = view.with_role(episode, Suite::Paraphrase, ORIGINAL).map(|asked| view.grade(asked));
+        let samples = one.samples(view.k);
+        weighted.extend(samples[0].map(|crossing| Sample { weight: first.item.weight, ..crossing }));
+        series.iter_mut().zip(samples).for_each(|(series, sample)| series.extend(sample));
+    }
+    let named = NAMES.iter().map(|name| format!("{name}{part}")).zip(series);
+    let is_weighted = part.is_empty() && weighted.iter().any(|sample| sample.weight != 1.0);
+    let named = named.chain(is_weighted.then(|| ("crossing_rate.weighted".to_owned(), weighted)));
+    named.filter_map(|(name, samples)| view.mean(name, By::Wording, samples)).collect()
+}
+
+impl Paraphrased {
+    /// A sample for each of [`NAMES`], where enough wordings were asked for it.
+    fn samples(&self, k: usize) -> [Option<Sample>; 11] {
+        let (grades, asked) = (&self.grades[..], self.grades.len() + self.missing);
+        let sample = |value| Sample::new(self.episode, value, self.missing as u32);
+        let count = |band: fn(f64) -> Band| Bands::count(grades.iter().map(|grade| band(*grade)), self.missing);
+        let crossing = |bands: Bands, k: Option<usize>| {
+            let all = bands.answered + bands.missing;
+            let sample = Sample::new(self.episode, bands.crossing(k.unwrap_or(bands.answered)), bands.missing as u32);
+            let sample = if bands.missing > 0 { sample.open(bands.open(k.unwrap_or(all))) } else { sample };
+            (all >= k.unwrap_or(2)).then_some(sample)
+        };
+        let bands = count(Band::of);
+        let with_original = self.original.map(|original| {
+            let all = grades.iter().chain(&original).map(|grade| Band::of(*grade));
+            Bands::count(all, self.missing + usize::from(original.is_none()))
+        });
+        [
+            crossing(bands, None),
+            (asked > 1).then(|| Sample::new(self.episode, Some(grades.len() as f64), 0)),
+            crossing(bands, Some(2)),
+            crossing(bands, Some(k)),
+            with_original.and_then(|bands| crossing(bands, None)),
+            crossing(count(Band::extreme), None),
+            self.flips(),
+            self.label.map(|label| {
+                sample(mean(grades.iter().copied()).map(|mean| (mean - label).abs())).open(self.errors(label))
+            }),
+            (asked > 1).then(|| sample(deviation(grades))),
+            self.label.filter(|_| asked >= k).map(|label| sample(averaging_gain(grades, label, k))),
+            (asked >= 2 * k).then(|| sample(averaged_crossing(grades, k))),
+        ]
+    }
+
+    fn flips(&self) -> Option<Sample> {
+        let (answered, missing) = (self.grades.len() as f64, self.missing as f64);
+        let Some(band) = self.original?.map(Band::of) else {
+            return Some(Sample::new(self.episode, None, self.missing as u32 + 1));
+        };
+        let flips = self.grades.iter().filter(|grade| Band::of(**grade).opposes(band)).count() as f64;
+        let most = if band == Band::Between { 0.0 } else { flips + missing };
+        let sample = Sample::new(self.episode, (answered > 0.0).then(|| flips / answered), self.missing as u32);
+        Some(sample.open([flips, most].map(|flips| flips / (answered + missing))))
+    }
+
+    /// The least and the most error of the mean, whatever the missing grades are.
+    fn errors(&self, label: f64) -> [f64; 2] {
+        let (sum, asked) = (self.grades.iter().sum::<f64>(), (self.grades.len() + self.missing) as f64);
+        let [low, high] = [1.0, 5.0].map(|grade| (sum + grade * self.missing as f64) / asked);
+        [(low - label).max(label - high).max(0.0), (label - low).max(high - label)]
+    }
+}
+
+/// A sample for each instruction: its mean regret over wordings. A pool whose labels are all equal offers no choice.
+fn regrets(view: &View, picks: impl Fn(&Asked) -> bool) -> Vec<Sample> {
+    let mut episodes: Vec<u32> = view.episodes_in(Suite::Paraphrase).collect();
+    let place = |episode: &u32| (view.episode(*episode).instruction, view.episode(*episode).recording);
+    episodes.sort_by_key(place);
+    episodes.dedup_by_key(|episode| place(episode));
+    let pools = episodes.chunk_by(|a, b| place(a).0 == place(b).0).filter_map(|pool| {
+        let mut wordings: BTreeMap<u64, (Vec<(f64, u8)>, Vec<u8>)> = BTreeMap::new();
+        for asked in pool.iter().flat_map(|episode| view.asked(*episode, Suite::Paraphrase)).filter(&picks) {
+            let Some(label) = asked.item.label else { continue };
+            let (scored, failed) = wordings.entry(asked.item.wording).or_default();
+            asked.answer.score().map_or_else(|| failed.push(label), |score| scored.push((score, label)));
+        }
+        let (mut values, mut ends, mut failures) = (Vec::new(), Vec::new(), 0);
+        for (mut scored, failed) in wordings.into_values() {
+            let labels = scored.iter().map(|(_, label)| label).chain(&failed);
+            let width = labels.clone().max()? - labels.min()?;
+            if width > 0 {
+                let value = regret(&mut scored, view.best_of);
+                ends.push(value.filter(|_| failed.is_empty()).map_or([0.0, width.into()], |value| [value; 2]));
+                values.extend(value);
+                failures += failed.len() as u32;
+            }
+        }
+        let end = |end: usize| mean(ends.iter().map(|ends: &[f64; 2]| ends[end]));
+        Some(Sample::new(pool[0], mean(values), failures).open([end(0)?, end(1)?]))
+    });
+    pools.collect()
+}
+
+fn repeat_noise(view: &View) -> Vec<Sample> {
+    let Some(scale) = view.scores.scale.filter(|_| !view.scores.repeats.is_empty()) else { return Vec::new() };
+    let repeated = view.each_asked(Suite::Paraphrase).filter_map(|(episode, asked)| {
+        let later = view.scores.repeats.get(&asked.number).filter(|_| !asked.item.synthetic)?;
+        let grades: Vec<f64> =
+            later.iter().chain([&asked.answer.score()]).flatten().map(|score| scale.grade(*score)).collect();
+        Some(Sample::new(episode, deviation(&grades), (later.len() + 1 - grades.len()) as u32))
+    });
+    repeated.collect()
+}
+
+fn step_orders(view: &View) -> Estimates {
+    let measure = |name: &str, difference: fn(f64, f64) -> f64| {
+        let episodes = view.episodes_in(Suite::Order).filter_map(|episode| {
+            let (written, all) = (view.with_role(episode, Suite::Order, "written")?, view.asked(episode, Suite::Order));
+            let others =
+                all.clone().filter(|asked| asked.number != written.number).filter_map(|asked| view.grade(asked));
+            let value = view.grade(written).and_then(|written| mean(others.map(|other| difference(written, other))));
+            Some(Sample::new(episode, value, all.map(|asked| asked.answer.failures()).sum()))
+        });
+        view.mean(name, By::Wording, episodes)
+    };
+    let flip = measure("order_flip", |written, other| Band::of(written).opposes(Band::of(other)).into());
+    flip.into_iter().chain(measure("order_gap", |written, other| (written - other).abs())).collect()
+}
+
+impl View<'_> {
+    /// The recorded episodes whose wordings fall in opposite bands, widest first: (episode, lowest item, highest item).
+    pub fn crossings(&self, limit: usize) -> Vec<(u32, usize, usize)> {
+        let widest = self.episodes_in(Suite::Paraphrase).filter_map(|episode| {
+            let recorded = self.asked(episode, Suite::Paraphrase).filter(|asked| !asked.item.synthetic);
+            let grades = recorded.filter_map(|asked| Some((self.grade(asked)?, asked.number)));
+            let (low, high) =
+                (grades.clone().min_by(|a, b| a.0.total_cmp(&b.0))?, grades.max_by(|a, b| a.0.total_cmp(&b.0))?);
+            Band::of(low.0).opposes(Band::of(high.0)).then_some((high.0 - low.0, (episode, low.1, high.1)))
+        });
+        let mut widest: Vec<_> = widest.collect();
+        widest.sort_by(|a, b| b.0.total_cmp(&a.0));
+        widest.into_iter().take(limit).map(|(_, case)| case).collect()
+    }
+}

@@ -12,7 +12,8 @@ use rewardsmith_store::http::{ask_hub, block_on, causes, hub_endpoint};
 use sha2::{Digest, Sha256};
 
 /// The commits that these names stand for, so that a release does not change when a model's owner pushes.
-const PINS: [(&str, &str); 4] = [
+const PINS: [(&str, &str); 5] = [
+    ("google/siglip-base-patch16-224", "7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed"),
     ("HuggingFaceTB/SmolLM2-135M-Instruct", "12fd25f77366fa6b3b4b768ec3050bf629380bac"),
     ("HuggingFaceTB/SmolLM2-360M-Instruct", "a10cc1512eabd3dde888204e902eca88bddb4951"),
     ("HuggingFaceTB/SmolLM2-1.7B-Instruct", "31b70e2e869a7173562077fd711b654946d38674"),

@@ -25,6 +25,8 @@ pub struct Options {
     pub whole_clip: bool,
     /// A folder in which a program's replies outlive an interrupted run. Whoever names it removes it afterwards.
     pub resume: Option<PathBuf>,
+    /// Do not ask the Hub which commit a model is at.
+    pub offline: bool,
     pub settings: Settings,
 }
 
@@ -39,6 +41,7 @@ impl Default for Options {
             video: false,
             whole_clip: false,
             resume: None,
+            offline: false,
             settings: Settings::default(),
         }
     }

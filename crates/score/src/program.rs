@@ -39,6 +39,17 @@ pub(crate) fn model(command: &str, settings: &Settings) -> Result<Model> {
     Model::embedded(ModelSpec { provider: Provider::Local, name, url: None }, settings, revision.hex(), Box::new(start))
 }
 
+/// Removes the replies that were kept for resuming, and their folder unless it holds something else.
+pub fn forget_replies(folder: &Path) -> Result<()> {
+    for file in ["replies.sqlite", "replies.sqlite-journal"].map(|name| folder.join(name)) {
+        if file.exists() {
+            fs_err::remove_file(file)?;
+        }
+    }
+    fs_err::remove_dir(folder).ok();
+    Ok(())
+}
+
 /// The parts are the request without its pictures, then the clip's frames, then the reference's.
 pub(crate) fn parts(question: &Question) -> Vec<Part> {
     let op = match question.ask {

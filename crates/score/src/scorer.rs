@@ -11,7 +11,7 @@ use rewardsmith_models::{
 use crate::question::{Ask, Method, Plan, Question, Viewing};
 use crate::reply::Reading;
 use crate::vision::Vision;
-use crate::{Clip, Options, Scored, program, robometer};
+use crate::{Clip, Options, Scored, program, robometer, siglip};
 
 const STAGE: &str = "score";
 const KINDS: [&str; 8] = ["openai", "anthropic", "gemini", "robometer", "siglip", "program", "import", "baseline"];
@@ -31,6 +31,7 @@ enum Kind {
 enum Format {
     Vision(Box<Vision>),
     Robometer,
+    Siglip,
     /// With the folder of its replies, unless the options name one.
     Program(tempfile::TempDir),
 }
@@ -52,6 +53,10 @@ impl Scorer {
             "robometer" => {
                 options.allow_only("Robometer", &["--whole-clip"])?;
                 Kind::Asked(robometer::model(rest, &options.settings)?, Format::Robometer)
+            }
+            "siglip" => {
+                options.allow_only("SigLIP", &[])?;
+                Kind::Asked(siglip::model(rest, &options)?, Format::Siglip)
             }
             "program" => {
                 options.allow_only("a program", &["--scale", "--whole-clip"])?;
@@ -103,7 +108,10 @@ impl Scorer {
 
     /// What it is shown and asked: the choices under which two scorers' results are alike.
     pub fn protocol(&self) -> BTreeMap<String, String> {
-        let Kind::Asked(_, format) = &self.kind else { return BTreeMap::new() };
+        // SigLIP sees one frame, however many are allowed.
+        let (Kind::Asked(_, format), false) = (&self.kind, matches!(self.kind, Kind::Asked(_, Format::Siglip))) else {
+            return BTreeMap::new();
+        };
         // Robometer steps through a whole clip without looking ahead.
         let looks_ahead =
             matches!(self.method(), Method::Listed { .. } | Method::Whole) && !matches!(format, Format::Robometer);
@@ -117,6 +125,20 @@ impl Scorer {
             protocol.push(("pictures", if self.options.video { "video" } else { "stills" }.to_owned()));
         }
         protocol.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
+    }
+
+    /// What else decides its answers.
+    pub fn settings(&self) -> BTreeMap<String, String> {
+        let Kind::Asked(model, format) = &self.kind else { return BTreeMap::new() };
+        let (Options { pattern, whole_clip, .. }, settings) = (&self.options, model.settings());
+        let given = [
+            ("temperature", settings.temperature.map(|temperature| temperature.to_string())),
+            ("effort", settings.effort.clone()),
+            ("revision", model.revision().filter(|_| matches!(format, Format::Siglip)).map(str::to_owned)),
+            ("pattern", pattern.clone()),
+            ("whole clip", whole_clip.then(|| "yes".to_owned())),
+        ];
+        given.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?))).collect()
     }
 
     fn method(&self) -> Method {
@@ -176,6 +198,7 @@ impl Format {
         let parts = match self {
             Self::Vision(vision) => return vision.request(question),
             Self::Robometer => robometer::parts(question),
+            Self::Siglip => siglip::parts(question),
             Self::Program(_) => program::parts(question),
         };
         Ok(Request { parts, ..Request::text(&PLAIN, String::new()) })

@@ -77,6 +77,7 @@ pub struct Bench {
     pub sources: Vec<String>,
 }
 
+/// A clip under an instruction: a recording's cut or relabelled set of paraphrases is an episode of its own.
 /// `group`, `instruction`, `recording` and `task` are numbered from 0; equal numbers mean equal things.
 #[derive(Clone, Debug, Default)]
 pub struct Episode {

@@ -1,14 +1,24 @@
+mod flags;
+mod run;
+
 use clap::Subcommand;
+pub use flags::ScorerFlags;
 use rewardsmith_core::Result;
 
 use crate::output::Output;
 use crate::terminal::Terminal;
 
 #[derive(Subcommand)]
-pub enum Command {}
+#[allow(clippy::large_enum_variant, reason = "there is one for each process")]
+pub enum Command {
+    /// Run a reward model on a release
+    Score(run::Score),
+}
 
 impl Command {
-    pub fn run(self, _terminal: &Terminal) -> Result<Output> {
-        match self {}
+    pub fn run(self, terminal: &Terminal) -> Result<Output> {
+        match self {
+            Self::Score(score) => score.run(terminal),
+        }
     }
 }

@@ -152,7 +152,8 @@ impl Paraphrased {
 
 /// A sample for each instruction: its mean regret over wordings. A pool whose labels are all equal offers no choice.
 fn regrets(view: &View, picks: impl Fn(&Asked) -> bool) -> Vec<Sample> {
-    let mut episodes: Vec<u32> = view.episodes_in(Suite::Paraphrase).collect();
+    let is_picked = |episode: &u32| view.asked(*episode, Suite::Paraphrase).any(|asked| picks(&asked));
+    let mut episodes: Vec<u32> = view.episodes_in(Suite::Paraphrase).filter(is_picked).collect();
     let place = |episode: &u32| (view.episode(*episode).instruction, view.episode(*episode).recording);
     episodes.sort_by_key(place);
     episodes.dedup_by_key(|episode| place(episode));

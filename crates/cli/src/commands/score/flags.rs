@@ -1,0 +1,52 @@
+use clap::Args;
+use rewardsmith_models::Settings;
+use rewardsmith_score::{Options, parse_scale};
+
+use crate::model_flags::ModelFlags;
+
+/// How a scorer is asked.
+#[derive(Args)]
+#[command(next_help_heading = "Scorer")]
+pub struct ScorerFlags {
+    /// The model's name in tables and reports
+    #[arg(long, value_name = "NAME")]
+    name: Option<String>,
+    /// For a vision model: rubric (the default), progress, curve, shuffled, before-after, or a template file
+    #[arg(long, value_name = "NAME|FILE")]
+    prompt: Option<String>,
+    /// A regular expression whose first group is the score in a reply
+    #[arg(long, value_name = "REGEX")]
+    pattern: Option<String>,
+    /// The lowest and highest score of a template, a program or imported predictions
+    #[arg(long, value_name = "LOW,HIGH", value_parser = parse_scale, allow_hyphen_values = true)]
+    scale: Option<[f64; 2]>,
+    /// The most frames of a clip in one request
+    #[arg(long, value_name = "N", default_value_t = Options::default().frames)]
+    frames: u32,
+    /// Show at most so many frames for each second of a clip
+    #[arg(long, value_name = "RATE")]
+    fps: Option<f64>,
+    /// Send frames as a video (Gemini, and servers that take `video_url`)
+    #[arg(long)]
+    video: bool,
+    /// Send a program or a Robometer server each curve in one request
+    #[arg(long)]
+    whole_clip: bool,
+}
+
+impl ScorerFlags {
+    pub fn options(&self, models: &ModelFlags) -> Options {
+        Options {
+            prompt: self.prompt.clone(),
+            pattern: self.pattern.clone(),
+            scale: self.scale,
+            frames: self.frames,
+            fps: self.fps,
+            video: self.video,
+            whole_clip: self.whole_clip,
+            resume: None,
+            offline: models.offline,
+            settings: Settings { alias: self.name.clone(), ..models.settings() },
+        }
+    }
+}

@@ -1,0 +1,151 @@
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use rewardsmith_core::progress::Progress;
+use rewardsmith_core::{Error, Result};
+use rewardsmith_models::Usage;
+use rewardsmith_release::Release;
+use rewardsmith_score::{Answers, Job, Options, Predictions, Scorer, Selection, Summary};
+use rewardsmith_store::Location;
+use serde_json::json;
+
+use super::ScorerFlags;
+use crate::model_flags::ModelFlags;
+use crate::output::Output;
+use crate::terminal::Terminal;
+
+#[derive(Args)]
+pub struct Score {
+    /// A folder that `build` wrote
+    release: PathBuf,
+    /// openai:NAME[@URL], anthropic:NAME, gemini:NAME, robometer:NAME@URL, siglip[:NAME], program:COMMAND, import:FILE,
+    /// or baseline:constant, random or elapsed
+    #[arg(long, value_name = "M")]
+    model: String,
+    /// The scores table: .parquet, .csv, .tsv or .jsonl
+    #[arg(short, long, value_name = "TABLE", required_unless_present = "plan")]
+    output: Option<PathBuf>,
+    /// Count the calls and their cost, and send none
+    #[arg(long)]
+    plan: bool,
+    /// Score only these suites
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    suite: Vec<String>,
+    /// Score only these splits
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    split: Vec<String>,
+    /// Score a seeded sample of about so many episodes
+    #[arg(long, value_name = "N")]
+    limit: Option<std::num::NonZeroUsize>,
+    /// Show this camera, and pass over items that lack it
+    #[arg(long, value_name = "NAME")]
+    camera: Option<String>,
+    /// Show the task's reference demonstration first
+    #[arg(long)]
+    one_shot: bool,
+    /// Ask each item so many times, for the noise floor
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    repeats: u32,
+    /// The share of episodes that are asked more than once
+    #[arg(long, value_name = "SHARE", default_value_t = 1.0)]
+    repeat_share: f64,
+    /// Datasets and augmentations that the model has seen, such as `bridge,rewinds`; reports flag the overlap
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    trained_on: Vec<String>,
+    /// A text model that matches descriptions of steps to subtasks, for SIA
+    #[arg(long, value_name = "M")]
+    judge: Option<String>,
+    #[command(flatten)]
+    scorer: ScorerFlags,
+    #[command(flatten)]
+    models: ModelFlags,
+}
+
+impl Score {
+    pub fn run(self, terminal: &Terminal) -> Result<Output> {
+        let (release, output) = (Release::open(&self.release)?, self.output.clone().filter(|_| !self.plan));
+        let resume = output.as_ref().map(|output| output.with_added_extension("resume"));
+        if let Some(folder) = resume.as_ref().filter(|folder| folder.exists()) {
+            terminal.note(&format!(
+                "a program goes on from the replies in {}; remove it to start afresh",
+                folder.display()
+            ));
+        }
+        let answers =
+            self.answers(&release, Options { resume: resume.clone(), ..self.scorer.options(&self.models) })?;
+        let judge = |name: &String| {
+            rewardsmith_local::open(name.parse()?, self.models.settings(), Path::new(""), !self.models.offline)
+        };
+        let job = Job {
+            judge: self.judge.as_ref().map(judge).transpose()?,
+            selection: Selection { suites: self.suite, splits: self.split, limit: self.limit.map(usize::from) },
+            camera: self.camera,
+            one_shot: self.one_shot,
+            repeats: self.repeats,
+            repeat_share: self.repeat_share,
+            trained_on: self.trained_on,
+            output: output.clone(),
+            release,
+            answers,
+        };
+        let mut caller = self.models.caller(self.plan, terminal);
+        let summary = job
+            .run(&mut caller)
+            .inspect_err(|_| caller.usage().iter().for_each(|usage| terminal.note(&usage.to_string())))?;
+        if summary.run.scale.is_none() {
+            terminal.note("no `--scale` is declared, so crossing, error and calibration will read \"not measured\"");
+        }
+        let Some(output) = output else { return plan(&summary, caller.usage()) };
+        resume.as_deref().map_or(Ok(()), rewardsmith_score::forget_replies)?;
+        finished(&summary, caller.usage(), &output)
+    }
+
+    fn answers(&self, release: &Release, options: Options) -> Result<Answers> {
+        let Some(file) = self.model.strip_prefix("import:") else {
+            return Ok(Answers::Asked(Box::new(Scorer::open(&self.model, options)?)));
+        };
+        let real = |path: &Path| path.canonicalize().ok();
+        if real(Path::new(file)).is_some_and(|file| self.output.as_deref().and_then(real) == Some(file)) {
+            return Err(
+                Error::input(format!("{file} is both the predictions and the output")).hint("give `-o` another name")
+            );
+        }
+        Ok(Answers::Imported(Predictions::read(&Location::parse(file, Path::new(""))?, release, &options)?))
+    }
+}
+
+fn plan(summary: &Summary, usage: &[Usage]) -> Result<Output> {
+    let mut text = format!("{} items for {}\n", summary.items, summary.model);
+    let mut stages = Vec::new();
+    for Usage { stage, model, recorded, still_due, price, .. } in usage {
+        let ([_, calls], [few, many], usd) = (still_due.calls, still_due.input_tokens, still_due.usd(*price));
+        let cost =
+            usd.map_or("give `--price` for the cost".to_owned(), |[low, high]| format!("${low:.2} to ${high:.2}"));
+        text += &format!(
+            "{stage} with {model}: {recorded} recorded, {calls} to ask, {few} to {many} input tokens, {cost}\n"
+        );
+        stages.push(json!({"stage": stage, "model": model, "recorded": recorded, "due": still_due, "usd": usd}));
+    }
+    let calls: u64 = usage.iter().map(|usage| usage.still_due.calls[1]).sum();
+    Output::new(json!({"model": summary.model, "items": summary.items, "calls": calls, "stages": stages}), text)
+}
+
+fn finished(summary: &Summary, usage: &[Usage], output: &Path) -> Result<Output> {
+    let mut json = serde_json::to_value(summary).map_err(Error::failed)?;
+    (json["scores"], json["failed"], json["usage"]) =
+        (json!(output.display().to_string()), json!(summary.failed()), json!(usage));
+    let statuses: String =
+        summary.statuses.iter().map(|(status, rows)| format!(", {rows} {}", status.replace('_', " "))).collect();
+    let calls: String = usage.iter().map(|usage| format!("{usage}\n")).collect();
+    let text = format!("{calls}{}: {} rows for {} items{statuses}", output.display(), summary.rows, summary.items);
+    let failure = summary.first_failure.as_ref().map(|first| {
+        Error::failed(format!(
+            "{} of {} rows have no score; the first is {}",
+            summary.failed(),
+            summary.rows,
+            first.trim()
+        ))
+        .hint("the table is written, and `report` shows what they leave open; the same command asks for them again")
+    });
+    Ok(Output::new(json, text)?.failing(failure))
+}

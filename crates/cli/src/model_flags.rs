@@ -45,7 +45,7 @@ pub struct ModelFlags {
     max_calls: Option<u64>,
     /// Use recorded replies and embedded models only
     #[arg(long)]
-    offline: bool,
+    pub offline: bool,
 }
 
 fn price(text: &str) -> Result<Price, &'static str> {

@@ -45,6 +45,7 @@ pub struct Run {
     pub digest: String,
     /// Where the release was: from the scores file's folder, then from the root.
     pub paths: Vec<String>,
+    pub suites: Vec<String>,
     /// How many items were asked.
     pub items: u64,
     /// The lowest and highest score, if the scorer declares them.

@@ -7,7 +7,7 @@ use rewardsmith_core::scores::{OK, UNSUPPORTED};
 use rewardsmith_core::{Context, Error, Result};
 use rewardsmith_release::{Release, Table};
 use rewardsmith_store::Location;
-use rewardsmith_tables::{Cell, Column, Sheet};
+use rewardsmith_tables::{Column, Sheet};
 
 use crate::reply::fits;
 use crate::{Options, Scored};
@@ -90,7 +90,7 @@ fn rows(sheet: &Sheet) -> Result<HashMap<String, BTreeMap<u32, Prediction>>> {
             let reply = row.cell(text).text().unwrap_or_default();
             let scored = match row.cell(status).text().map(|status| status.to_lowercase()).as_deref() {
                 None | Some(OK | "answered" | "success") => {
-                    let (first, second) = (numbers(row.cell(curve))?, numbers(row.cell(score))?);
+                    let (first, second) = (row.cell(curve).numbers()?, row.cell(score).numbers()?);
                     // A final score may stand beside the curve that it ends.
                     let score = second.as_ref().filter(|one| one.len() == 1).map(|one| one[0]);
                     let success = row.cell(success).number()?.map(|chance| vec![chance]);
@@ -109,17 +109,6 @@ fn rows(sheet: &Sheet) -> Result<HashMap<String, BTreeMap<u32, Prediction>>> {
         read().at(row.place())?;
     }
     Ok(rows)
-}
-
-/// A number, or a list of them. A missing value among them leaves none.
-fn numbers(cell: Cell) -> Result<Option<Vec<f64>>> {
-    let Some(text) = cell.present() else { return Ok(None) };
-    if !text.starts_with('[') {
-        return Ok(cell.number()?.map(|number| vec![number]));
-    }
-    let parts = text.trim_matches(['[', ']']).split([',', ' ', '\n']).filter(|part| !part.is_empty());
-    let list = parts.map(|part| Cell { value: &part.into(), ..cell }.number()).collect::<Result<Option<Vec<f64>>>>()?;
-    Ok(list.filter(|list| !list.is_empty()))
 }
 
 /// Gives a row the shape that its item's operation asks for.

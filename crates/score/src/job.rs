@@ -163,7 +163,7 @@ impl Job {
             format: FORMAT,
             release: format!("{} {}", manifest.name, manifest.version),
             digest: manifest.digest.clone(),
-            items: selected.items,
+            suites: selected.suites.iter().cloned().collect(), items: selected.items,
             trained_on: self.trained_on.iter().map(|name| name.trim().to_lowercase()).collect(),
             ..Run::default()
         };

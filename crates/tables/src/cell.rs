@@ -40,6 +40,16 @@ impl Cell<'_> {
         number.map(Some).ok_or_else(|| self.refuse("a number"))
     }
 
+    /// A number, or a list of them in brackets. A missing value among them leaves none.
+    pub fn numbers(&self) -> Result<Option<Vec<f64>>> {
+        let Some(text) = self.present().filter(|text| text.starts_with('[')) else {
+            return Ok(self.number()?.map(|number| vec![number]));
+        };
+        let parts = text.trim_matches(['[', ']']).split([',', ' ', '\n']).filter(|part| !part.is_empty());
+        let list: Option<Vec<f64>> = parts.map(|part| Cell { value: &part.into(), ..*self }.number()).collect::<Result<_>>()?;
+        Ok(list.filter(|list| !list.is_empty()))
+    }
+
     pub fn whole(&self, range: std::ops::RangeInclusive<u32>) -> Result<Option<u32>> {
         let fits = |number: f64| {
             number.fract() == 0.0 && (f64::from(*range.start())..=f64::from(*range.end())).contains(&number)

@@ -1,4 +1,5 @@
 mod flags;
+mod report;
 mod run;
 
 use clap::Subcommand;
@@ -13,12 +14,18 @@ use crate::terminal::Terminal;
 pub enum Command {
     /// Run a reward model on a release
     Score(run::Score),
+    /// Print the metrics of scores with their intervals, and write them as a page
+    Report(report::Report),
+    /// Pass or fail scores against limits and earlier scores, for CI
+    Gate(report::Gate),
 }
 
 impl Command {
     pub fn run(self, terminal: &Terminal) -> Result<Output> {
         match self {
             Self::Score(score) => score.run(terminal),
+Self::Report(report) => report.run(),
+Self::Gate(gate) => gate.run(),
         }
     }
 }

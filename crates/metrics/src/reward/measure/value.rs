@@ -14,6 +14,9 @@ const AXES: [(&str, &[(&str, f64)]); 4] = [
     ("consistency", &[("vs", 0.5), ("csvc", 0.5)]),
 ];
 
+/// Of a curve, its shape and its episode's frame count.
+type Formula<'a> = &'a dyn Fn(&[f64], &Shape, u32) -> Option<f64>;
+
 /// A judge's 0% would make a task's geometric mean 0, whatever else was right.
 const LEAST_PROBABILITY: f64 = 1e-3;
 
@@ -86,7 +89,7 @@ fn in_one_world(view: &View) -> Estimates {
     let by_task = |name: &str, samples: Vec<Sample>| {
         view.mean(name, By::Group, samples.into_iter().map(|sample| in_task(view, sample)))
     };
-    let curves = |name: &str, suite: Suite, formula: &dyn Fn(&[f64], &Shape, u32) -> Option<f64>| {
+    let curves = |name: &str, suite: Suite, formula: Formula| {
         let frames = |episode| view.episode(episode).num_frames;
         let each = recorded(view, suite).map(|(episode, asked)| {
             view.of_curve(episode, asked, |values, shape| formula(values, shape, frames(episode)))

@@ -158,7 +158,8 @@ fn regrets(view: &View, picks: impl Fn(&Asked) -> bool) -> Vec<Sample> {
     episodes.sort_by_key(place);
     episodes.dedup_by_key(|episode| place(episode));
     let pools = episodes.chunk_by(|a, b| place(a).0 == place(b).0).filter_map(|pool| {
-        let mut wordings: BTreeMap<u64, (Vec<(f64, u8)>, Vec<u8>)> = BTreeMap::new();
+        // For each wording, the (score, label) of each answered candidate and the label of each failed one.
+let mut wordings: BTreeMap<u64, (Vec<_>, Vec<_>)> = BTreeMap::new();
         for asked in pool.iter().flat_map(|episode| view.asked(*episode, Suite::Paraphrase)).filter(&picks) {
             let Some(label) = asked.item.label else { continue };
             let (scored, failed) = wordings.entry(asked.item.wording).or_default();
@@ -209,7 +210,7 @@ fn step_orders(view: &View) -> Estimates {
 
 impl View<'_> {
     /// The recorded episodes whose wordings fall in opposite bands, widest first: (episode, lowest item, highest item).
-    pub fn crossings(&self, limit: usize) -> Vec<(u32, usize, usize)> {
+    pub fn crossings(&self) -> Vec<(u32, usize, usize)> {
         let widest = self.episodes_in(Suite::Paraphrase).filter_map(|episode| {
             let recorded = self.asked(episode, Suite::Paraphrase).filter(|asked| !asked.item.synthetic);
             let grades = recorded.filter_map(|asked| Some((self.grade(asked)?, asked.number)));
@@ -219,6 +220,6 @@ impl View<'_> {
         });
         let mut widest: Vec<_> = widest.collect();
         widest.sort_by(|a, b| b.0.total_cmp(&a.0));
-        widest.into_iter().take(limit).map(|(_, case)| case).collect()
+        widest.into_iter().map(|(_, case)| case).collect()
     }
 }

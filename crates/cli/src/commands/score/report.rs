@@ -1,0 +1,132 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use rewardsmith_core::{Error, Result};
+use rewardsmith_report::{Filters, Inputs, Loaded, Settings};
+use rewardsmith_score::parse_scale;
+
+use crate::output::Output;
+
+/// What `report` and `gate` measure.
+#[derive(Args)]
+#[command(next_help_heading = "Measuring")]
+struct Measuring {
+    /// The release's folder, if it has moved since it was scored
+    #[arg(long, value_name = "DIR")]
+    release: Option<PathBuf>,
+    /// The lowest and highest score, for scores that declare none
+    #[arg(long, value_name = "LOW,HIGH", value_parser = parse_scale, allow_hyphen_values = true)]
+    scale: Option<[f64; 2]>,
+    /// Compare scores although their protocols differ, and say so
+    #[arg(long)]
+    allow_unlike: bool,
+    /// Only episodes of this source; each filter can be repeated
+    #[arg(long, value_name = "NAME")]
+    source: Vec<String>,
+    /// Only episodes of this robot
+    #[arg(long, value_name = "NAME")]
+    embodiment: Vec<String>,
+    /// Only episodes of this task
+    #[arg(long, value_name = "NAME")]
+    task: Vec<String>,
+    /// Only episodes with this tag
+    #[arg(long, value_name = "NAME")]
+    tag: Vec<String>,
+    /// Only episodes of this split
+    #[arg(long, value_name = "NAME")]
+    split: Vec<String>,
+    /// The fixed number of paraphrases for `crossing_at_k` and for averaging
+    #[arg(long, default_value_t = Settings::default().k)]
+    k: usize,
+    /// The candidates that a best-of-N pick chooses from
+    #[arg(long, value_name = "N", default_value_t = Settings::default().best_of)]
+    best_of: usize,
+    /// Bootstrap resamples
+    #[arg(long, value_name = "N", default_value_t = Settings::default().resamples)]
+    resamples: usize,
+    /// Seeds the resamples
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+}
+
+impl Measuring {
+    fn load(self, scores: Vec<PathBuf>, baselines: bool) -> Result<(Loaded, Settings)> {
+        let Self { release, scale, allow_unlike, source, embodiment, task, tag, split, k, best_of, resamples, seed } = self;
+        let filters = Filters { source, embodiment, task, tag, split };
+        let loaded = Loaded::read(Inputs { scores, release, scale, allow_unlike, baselines, filters })?;
+        Ok((loaded, Settings { resamples, seed, k, best_of, audit: None }))
+    }
+}
+
+#[derive(Args)]
+pub struct Report {
+    /// Tables that `score` wrote
+    #[arg(required = true)]
+    scores: Vec<PathBuf>,
+    /// Write a self-contained HTML page
+    #[arg(short, long, value_name = "PAGE")]
+    output: Option<PathBuf>,
+    /// Print every kind, domain and label origin
+    #[arg(long)]
+    all: bool,
+    /// The output of `audit agreement --json`, for the share of bad paraphrases
+    #[arg(long, value_name = "FILE")]
+    audit: Option<PathBuf>,
+    /// Leave out the constant, random and elapsed-time baselines
+    #[arg(long)]
+    no_baselines: bool,
+    #[command(flatten)]
+    measuring: Measuring,
+}
+
+impl Report {
+    pub fn run(self) -> Result<Output> {
+        let is_page = |page: &&PathBuf| page.extension().is_some_and(|end| end.eq_ignore_ascii_case("html") || end.eq_ignore_ascii_case("htm"));
+        if let Some(other) = self.output.as_ref().filter(|page| !is_page(page)) {
+            return Err(Error::input(format!("{} is not the name of a page", other.display())).hint("end it in `.html`; `--json` prints the figures"));
+        }
+        let (loaded, settings) = self.measuring.load(self.scores, !self.no_baselines)?;
+        let analysis = loaded.analyse(Settings { audit: self.audit, ..settings })?;
+        let (mut json, mut text) = (serde_json::to_value(&analysis).map_err(Error::failed)?, rewardsmith_report::text(&analysis, self.all));
+        if let Some(page) = &self.output {
+            rewardsmith_store::write(page, rewardsmith_report::dashboard(&loaded, &analysis)?)?;
+            text += &format!("\nThe page is {}", page.display());
+        }
+        json["page"] = self.output.map(|page| page.display().to_string()).into();
+        Output::new(json, text)
+    }
+}
+
+#[derive(Args)]
+pub struct Gate {
+    /// A table that `score` wrote
+    scores: PathBuf,
+    /// Earlier scores of the same release; fail if these are significantly worse
+    #[arg(long, value_name = "SCORES", alias = "baseline")]
+    against: Option<PathBuf>,
+    /// A figure's lower limit, such as `auroc=0.8`; can be repeated
+    #[arg(long, value_name = "FIGURE=VALUE", value_parser = limit)]
+    min: Vec<(String, f64)>,
+    /// A figure's upper limit, such as `crossing_rate=0.1` [default without limits or --against: crossing_rate=0.2]
+    #[arg(long, value_name = "FIGURE=VALUE", value_parser = limit)]
+    max: Vec<(String, f64)>,
+    /// The share of items that must have an answer
+    #[arg(long, value_name = "SHARE", default_value_t = 0.95)]
+    min_coverage: f64,
+    #[command(flatten)]
+    measuring: Measuring,
+}
+
+fn limit(text: &str) -> Result<(String, f64), &'static str> {
+    let parts = text.rsplit_once('=').and_then(|(name, value)| Some((name.trim().to_owned(), value.trim().parse().ok()?)));
+    parts.ok_or("write a figure and a number, such as `auroc=0.8`")
+}
+
+impl Gate {
+    pub fn run(self) -> Result<Output> {
+        let gate = rewardsmith_report::Gate { at_least: self.min, at_most: self.max, coverage: self.min_coverage, has_earlier: self.against.is_some() };
+        let (loaded, settings) = self.measuring.load([self.scores].into_iter().chain(self.against).collect(), false)?;
+        let judgement = rewardsmith_report::gate(&loaded, &gate, &settings)?;
+        Ok(Output::new(&judgement, &judgement)?.failing(judgement.failure()))
+    }
+}

@@ -1,0 +1,69 @@
+//! A few rows of a release, by position.
+
+use std::collections::{HashMap, HashSet};
+
+use bytes::Bytes;
+use rewardsmith_core::Result;
+use rewardsmith_core::rows::{EpisodeRow, Frame, Item};
+use rewardsmith_media::{View, still};
+use rewardsmith_release::{Release, Table};
+use serde::de::DeserializeOwned;
+
+use super::Known;
+
+const THUMBNAIL_SIDE: u32 = 160;
+
+/// The rows at the ascending `positions`, which count through all of a table's files.
+pub(super) fn rows_at<'a, T: DeserializeOwned + 'a>(release: &'a Release, table: Table, positions: &'a [usize]) -> impl Iterator<Item = Result<T>> + 'a {
+    let mut next = 0;
+    release.manifest.files_of(table, None).flat_map(move |file| {
+        let start = next;
+        next += file.rows.unwrap_or(0) as usize;
+        let own = &positions[positions.partition_point(|at| *at < start)..positions.partition_point(|at| *at < next)];
+        let own: Vec<usize> = own.iter().map(|at| at - start).collect();
+        let read = (!own.is_empty()).then(|| release.parquet(file)?.read(|_| true, Some(&own))).transpose();
+        let (rows, error) = read.map_or_else(|error| (None, Some(Err(error))), |rows| (rows, None));
+        rows.into_iter().flatten().chain(error)
+    })
+}
+
+fn ascending(positions: impl Iterator<Item = usize>) -> Vec<usize> {
+    let mut positions: Vec<usize> = positions.collect();
+    positions.sort_unstable();
+    positions.dedup();
+    positions
+}
+
+impl Known {
+    /// The rows behind some of the bench's items.
+    pub fn items(&self, numbers: &[usize]) -> Result<HashMap<usize, Item>> {
+        let rows = ascending(numbers.iter().map(|number| self.item_rows[*number] as usize));
+        let items: Vec<Item> = rows_at(&self.release, Table::Items, &rows).collect::<Result<_>>()?;
+        let found = |number: &usize| Some((*number, items.get(rows.binary_search(&(self.item_rows[*number] as usize)).ok()?)?.clone()));
+        Ok(numbers.iter().filter_map(found).collect())
+    }
+
+    /// Small copies of frames, by episode id and index. One that cannot be decoded is left out.
+    pub fn thumbnails(&self, wanted: &HashSet<(String, u32)>) -> Result<HashMap<(String, u32), Bytes>> {
+        let (ids, mut found): (HashSet<&String>, _) = (wanted.iter().map(|(id, _)| id).collect(), HashMap::new());
+        let mut keep = |place: (String, u32), image: Option<Bytes>| {
+            let small = image.filter(|_| wanted.contains(&place)).and_then(|image| still(image, View::fit(THUMBNAIL_SIDE)).ok());
+            small.map(|small| found.entry(place).or_insert(Bytes::copy_from_slice(&small)).len());
+        };
+        let rows = ascending((0..self.facts.len()).filter(|row| ids.contains(&self.facts[*row].id)));
+        for episode in rows_at::<EpisodeRow>(&self.release, Table::Episodes, &rows) {
+            let EpisodeRow { id, frame_indices, frames, .. } = episode?;
+            frame_indices.into_iter().zip(frames).for_each(|(index, image)| keep((id.clone(), index), image.bytes));
+        }
+        let mut rows = Vec::new();
+        for (row, frame) in self.release.rows::<Frame>(Table::Frames, None).enumerate() {
+            let frame = frame?;
+            rows.extend(wanted.contains(&(frame.episode_id, frame.index)).then_some(row));
+        }
+        for frame in rows_at::<Frame>(&self.release, Table::Frames, &rows) {
+            let frame = frame?;
+            keep((frame.episode_id, frame.index), frame.image.bytes);
+        }
+        Ok(found)
+    }
+}

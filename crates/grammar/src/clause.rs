@@ -157,11 +157,12 @@ impl Cutter<'_, '_> {
                 self.cut(start).bond =
                     Some(if token.is_among(&["as a result of", "thanks to"]) { Bond::Means } else { Bond::Purpose })
             }
+            That if token.word == "whichever" => {}
             That if self.open.verb.is_some() && matches!(rest.first(), Some(Chunk { part: Part::Noun(_), .. })) => {
                 self.text.awkward = true;
                 self.cut(start).bond = Some(Bond::Purpose);
             }
-            That if self.open.verb.is_some() && !self.open.nouns.is_empty() && token.word != "whichever" => {
+            That if self.open.verb.is_some() && !self.open.nouns.is_empty() => {
                 self.text.doubts.push(format!("the clause after `{}` is not understood", token.word));
                 self.cut(start).bond = Some(Bond::If);
             }
@@ -250,7 +251,18 @@ impl Cutter<'_, '_> {
                 plain && mention.qualities.is_empty() && mention.sides.is_empty() && !mention.other
             };
             let has = self.text.tokens[..start].last().is_some_and(|t| t.is_among(&["have", "has", "no", "having"]));
-            if has {
+            let gives = self.open.verb.as_ref().is_some_and(|verb| ["give", "hand", "pass", "bring", "serve"].contains(&verb.lemma.as_str())) && self.text.mentions[first].span.end == start;
+            let described = &self.text.mentions[id];
+            if gives {
+                self.open.places.push(Place::new(self.text.mentions[first].span.clone(), Relation::To, take(&mut self.open.nouns)));
+                self.text.awkward = true;
+            } else if self.open.copula && self.open.verb.is_none() && described.names.is_empty() && described.core.len() == described.qualities.len() {
+                // "The cup is red".
+                let qualities = take(&mut self.text.mentions[id].qualities);
+                self.text.mentions[first].qualities.extend(qualities);
+                self.text.mentions[first].denied |= take(&mut self.open.negated);
+                return self.text.awkward = true;
+            } else if has {
                 let negated = self.open.negated;
                 self.cut(start).bond = Some(Bond::With);
                 self.open.negated = negated;
@@ -294,7 +306,9 @@ impl Cutter<'_, '_> {
             place.span.end = place.span.start + 1;
         }
         place.fronted = self.open.nouns.is_empty() && self.open.verb.is_none() && !self.open.copula;
-        place.predicated = self.open.copula;
+        // In "what you should grasp is the cup on the left", the place is part of what is named.
+        let named_last = self.open.verb.is_some() && !self.open.subject_first && self.open.nouns.last().is_some_and(|&id| self.text.mentions[id].span.end == place.span.start);
+        place.predicated = self.open.copula && !named_last;
         self.open.places.push(place);
     }
 
@@ -414,7 +428,8 @@ fn leads(fragment: &Clause, rest: &[Clause], done: &[Clause]) -> bool {
         return false;
     };
     let fresh = fragment.joint.and || fragment.joint.then || previous.joint.bond.is_some() && previous.joint.stop;
-    if next.verb.is_some() && !next.joint.and && !next.joint.then && next.joint.bond.is_none() && fresh {
+    let topic = fragment.nouns.is_empty() || fragment.joint.comma && !fragment.says_where() && (fragment.joint.and || fragment.joint.then) && !previous.says_where() && previous.verb.is_none();
+    if topic && next.verb.is_some() && !next.joint.and && !next.joint.then && next.joint.bond.is_none() && fresh {
         return true;
     }
     if fragment.nouns.is_empty() || fragment.says_where() {
@@ -452,6 +467,11 @@ fn trail(text: &mut Chunker, done: &mut Vec<Clause>, mut fragment: Clause) {
         .as_ref()
         .and_then(|verb| verb.action)
         .is_some_and(|action| text.lexicon.actions[action].kind == Kind::Take);
+    // "Should be folded and in the drawer" is two states.
+    if fragment.nouns.is_empty() && fragment.joint.and && previous.copula && !moves && fragment.says_where() {
+        fragment.places.iter_mut().for_each(|place| (place.fronted, place.predicated) = (false, true));
+        return done.push(Clause { copula: true, wanted: true, ..fragment });
+    }
     if fragment.nouns.is_empty() && !fragment.joint.then {
         let goal = fragment.joint.and && placed;
         fragment
@@ -467,10 +487,12 @@ fn trail(text: &mut Chunker, done: &mut Vec<Clause>, mut fragment: Clause) {
         return previous.absorb(fragment);
     }
     let tool = previous.places.last().is_some_and(|place| place.relation == Relation::With);
+    // "On the cylinder and cube" shares one article between two landmarks.
+    let is_bare = |id: &MentionId| text.bare.contains(&text.mentions[*id].span.start);
+    let shares_article = fragment.nouns.iter().all(is_bare) && !previous.places.last().is_some_and(|place| place.marks.iter().all(is_bare));
     if !own
         && !fragment.joint.then
-        && (moves || tool)
-        && !takes
+        && ((moves || tool) && !takes || shares_article)
         && let Some(place) = previous.places.last_mut()
     {
         place.marks.extend(&fragment.nouns);

@@ -100,6 +100,16 @@ impl Reading<'_> {
             })
     }
 
+    /// The act's objects. Stirring a pot stirs what has been put in it, and the other way round.
+    fn affected(&self, act: &Act) -> Vec<usize> {
+        let mut objects = self.entities(&act.objects);
+        if self.does(act, &["stir", "shake", "mix", "whisk", "heat", "cover"]) {
+            let filled = self.links().into_iter().filter(|link| link.relation == crate::sense::Relation::In).filter_map(|link| Some([link.subject, link.mark?]));
+            objects.extend(filled.filter(|pair| pair.iter().any(|id| objects.contains(id))).flatten().collect::<Vec<_>>());
+        }
+        objects
+    }
+
     /// The actions whose results the act's poses describe: "upside down" for flip.
     fn posed(&self, act: &Act) -> Vec<ActionId> {
         act.details.iter().flat_map(|span| &self.tokens[span.clone()]).filter_map(|token| token.sense.state).collect()
@@ -179,7 +189,7 @@ pub(crate) fn actions_fit(ours: &Reading, a: &Act, theirs: &Reading, b: &Act) ->
 
 impl Matching<'_> {
     fn same_object(&self, a: &Act, b: &Act) -> bool {
-        let (xs, ys) = (self.view.ours.entities(&a.objects), self.view.theirs.entities(&b.objects));
+        let (xs, ys) = (self.view.ours.affected(a), self.view.theirs.affected(b));
         let unknown = xs.iter().all(|&x| !self.has_ours(x)) && ys.iter().all(|&y| !self.has_theirs(y));
         unknown || xs.is_empty() || ys.is_empty() || xs.iter().any(|&x| ys.iter().any(|&y| self.touches(x, y)))
     }

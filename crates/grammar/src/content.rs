@@ -121,7 +121,7 @@ impl<'a> View<'a> {
             spare.iter().filter(|(_, other)| !missing.iter().any(|(_, token)| alike(token, other))).collect();
         for &(id, token) in &missing {
             let (mention, head) = (&self.ours.mentions[id], self.is_head(id, token));
-            let acted = token.sense.verb.zip(Some(())).is_some_and(|(verb, ())| {
+            let acted = token.sense.verb.is_some_and(|verb| {
                 self.theirs
                     .tokens
                     .iter()
@@ -230,9 +230,8 @@ impl<'a> View<'a> {
                         .is_some_and(|action| lexicon.actions_alike(action, state))
                 })
             };
-            if spare().any(|(_, other)| lexicon.qualities_alike(quality, other))
-                || self.theirs.tokens.iter().any(implied)
-            {
+            let opposed = spare().any(|(_, other)| lexicon.qualities_clash(quality, other));
+            if spare().any(|(_, other)| lexicon.qualities_alike(quality, other)) || !opposed && self.theirs.tokens.iter().any(implied) {
                 continue;
             }
             let fault = if token.sense.manner { "constraint" } else { "attribute" };
@@ -272,7 +271,7 @@ impl<'a> View<'a> {
             .iter()
             .enumerate()
             .filter(move |(at, token)| !verbs.contains(at) && token.sense.function.is_none());
-        tokens.filter_map(|(_, token)| Some((token, token.sense.side.or(token.sense.relation?.side())?)))
+        tokens.filter_map(|(_, token)| Some((token, token.sense.side.or(token.sense.relation.and_then(Relation::side))?)))
     }
 
     pub fn sides(self) -> Check {

@@ -316,6 +316,7 @@ impl Reading<'_> {
         let wet = |act: &Act| self.does(act, &["wash", "rinse", "fill", "soak", "scrub"]);
         let heats = |act: &Act| self.does(act, &["heat", "cook", "boil", "stir"]);
         let shared = meet(&around_a, &around_b);
+        let covers = |act: &Act, objects| is(objects, LIDS) && act.goal().is_none_or(|goal| goal.relation != Relation::In || self.does(act, &["insert"]));
         let rearranges = |x: &Act, y: &Act| {
             meet(
                 &marks(x, Role::Start, None),
@@ -331,7 +332,7 @@ impl Reading<'_> {
             || vague(b, &objects_b)
             || loose_part(&objects_a, &all_b)
             || loose_part(&objects_b, &all_a)
-            || shared && (is(&objects_a, LIDS) || is(&objects_b, LIDS))
+            || shared && (covers(a, &objects_a) || covers(b, &objects_b))
             || rearranges(a, b)
             || rearranges(b, a)
             || is(&objects_a, &["faucet", "water"]) && wet(b)

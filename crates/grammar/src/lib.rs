@@ -189,7 +189,11 @@ impl Grammar {
             _ => Vec::new(),
         };
         let mut seen = HashSet::from([words(text), words(&reading.render(0..reading.tokens.len(), &[], false))]);
-        texts.retain(|text| seen.insert(words(text)));
+        let stutters = style::stutters(&words(text));
+        texts.retain(|text| {
+            let words = words(text);
+            (stutters || !style::stutters(&words)) && seen.insert(words)
+        });
         texts.iter().take(MAX_PARAPHRASES).map(|text| reading.styled(text)).collect()
     }
 

@@ -16,6 +16,8 @@ pub(crate) struct Link<'a> {
     pub negated: bool,
     /// Its subject is what an act moves, not what the text happens to describe.
     moved: bool,
+    /// It is the first of several places, and may instead say which object is meant.
+    chained: bool,
     pub place: &'a Place,
 }
 
@@ -48,6 +50,7 @@ impl Reading<'_> {
                     role: place.role,
                     negated: act.is_some_and(|act| act.negated),
                     moved,
+                    chained: act.is_some_and(|act| !act.stated && act.with_role(Role::Loose).next().is_some()),
                     place,
                 };
                 let fills = act.is_some_and(|act| self.does(act, &["fill", "load", "cover", "pack"]))
@@ -62,8 +65,7 @@ impl Reading<'_> {
                         moved: false,
                         ..link
                     };
-                } else if link.negated && act.is_some_and(|act| act.verb.is_none()) && place.relation.is_support() {
-                    link = Link { relation: Relation::From, role: Role::Start, negated: false, ..link };
+                
                 } else if empties
                     || act.is_some_and(|act| act.verb.as_ref().is_some_and(|verb| verb.lemma == "get"))
                         && !place.relation.is_source()
@@ -75,9 +77,8 @@ impl Reading<'_> {
                     && place.sides.iter().all(|&at| {
                         self.tokens[at].word == "top" && !self.tokens.get(at + 1).is_some_and(|t| t.sense.region)
                     })
-                    && !link.relation.is_source()
-                {
-                    (link.relation, link.sides) = (Relation::On, Vec::new());
+                    {
+                    (link.relation, link.sides) = (if link.relation.is_source() { Relation::Off } else { Relation::On }, Vec::new());
                 }
                 links.push(link);
             }
@@ -150,8 +151,7 @@ impl Matching<'_> {
                     "cabinet",
                     "cupboard",
                     "sink",
-                    "book",
-                    "notebook",
+                    "stationery",
                     "dresser",
                     "closet",
                     "shoe",
@@ -174,6 +174,8 @@ impl Matching<'_> {
                     ],
                 )
         });
+        let plain = |reading: &Reading, link: &Link| reading.tokens[link.place.span.start].is_among(&["in", "into", "on", "onto"]);
+        let shallow = shallow && (plain(ours, a) && plain(theirs, b) || a.mark.is_some_and(|mark| ours.is_a(mark, &["plate", "tray", "rack", "dish"])));
         // "On the left of the tray" and "on the left tray" are told apart by their things, not here.
         let with_own = |reading: &Reading, link: &Link| -> Vec<Side> {
             link.mark.iter().flat_map(|&mark| reading.entity(mark).sides).chain(link.sides.clone()).collect()
@@ -200,12 +202,14 @@ impl Matching<'_> {
     fn place(&self, a: &Link, theirs: &[Link]) -> Check {
         let view = self.view;
         let loose = |b: &Link| a.role == Role::Loose || b.role == Role::Loose;
+        let chained = |b: &Link| (a.chained || b.chained) && a.relation.is_definite() && b.relation.is_definite();
         let subject = |b: &Link| {
             self.touches(a.subject, b.subject) || !self.has_ours(a.subject) || !self.has_theirs(b.subject) || loose(b)
         };
         let role = |b: &Link| {
             a.role == b.role
                 || loose(b)
+                || chained(b)
                 || a.relation == Relation::With
                 || b.relation == Relation::With
                 || [a.relation, b.relation].contains(&Relation::Away)
@@ -213,6 +217,7 @@ impl Matching<'_> {
         };
         let landmark = |b: &&Link| match (a.mark, b.mark) {
             (Some(x), Some(y)) => self.touches(x, y),
+            (None, None) if a.sides.is_empty() && b.sides.is_empty() => [a, b].iter().all(|link| matches!(link.relation, Relation::Toward | Relation::Away)),
             _ => !a.sides.is_empty() && !b.sides.is_empty(),
         };
         let rivals: Vec<&Link> = theirs.iter().filter(landmark).collect();
@@ -256,7 +261,7 @@ impl Matching<'_> {
                 ),
             );
         }
-        if a.negated || a.mark.is_none() && a.sides.is_empty() {
+        if a.negated {
             return Ok(false);
         }
         let firm = |b: &&&Link| !b.negated && a.mark.is_some() == b.mark.is_some();

@@ -95,7 +95,7 @@ pub(crate) fn is_descriptive(token: &Token) -> bool {
 
 impl Chunker<'_> {
     pub fn mention(&mut self) -> Option<MentionId> {
-        let start = self.at;
+        let mut start = self.at;
         let mut mention = Mention::default();
         self.determiners(&mut mention);
         let determined = self.at > start;
@@ -115,6 +115,11 @@ impl Chunker<'_> {
             mention.pronoun = !mention.other && last.word != "everything" && !self.sees(0, |t| t.is_any(&[Of, That]));
         } else if !determined || self.tokens[start].is(Other) && self.tokens[start].word != "another" {
             self.bare.push(start);
+        }
+        // In "both the cup and the plate", the first word belongs to the list.
+        if self.tokens[start].word == "both" && self.sees(0, |t| t.is(And)) && (!mention.plural || self.sees(1, Token::opens_mention)) && self.at > start + 1 {
+            mention.counts.clear();
+            start += 1;
         }
         while self.sees(0, |t| t.is(Possessive)) {
             let whole = self.keep(mention, start);
@@ -177,6 +182,7 @@ impl Chunker<'_> {
                 return;
             } else if token.is_any(&[And, Comma, Or]) && described && self.joins_modifiers()
                 || token.is(Or) && headed && continues
+                || token.word == "and" && headed && self.joins_flavours(mention)
                 || token.is_among(&["colored", "coloured", "shaped", "sized", "facing"]) && self.at > start && continues
             {
             } else if token.word == "non" {
@@ -231,6 +237,13 @@ impl Chunker<'_> {
             mention.names.splice(at.., [last, named]);
         }
         mention.plural = self.at > start && self.sees_back(1, |t| t.sense.plural && !t.sense.opaque);
+    }
+
+    /// "The salt and vinegar chips" are one thing.
+    fn joins_flavours(&self, mention: &Mention) -> bool {
+        let flavour = |at: usize| at < self.tokens.len() && self.is_a(at, &["food"]);
+        let determined = mention.names.len() == 1 && self.sees_back(2, |t| t.is_any(&[The, A]));
+        determined && flavour(self.at - 1) && flavour(self.at + 1) && self.sees(2, |t| t.sense.thing.is_some() && is_plain(t))
     }
 
     /// Whether an "and" or a comma here stands between two adjectives of one noun.
@@ -339,6 +352,8 @@ impl Chunker<'_> {
             self.at += skip + 1;
         }
         let mut place = Place::new(start..self.at, relation, Vec::new());
+        place.relative = token.word.contains("est") && !token.word.contains("rest");
+        self.at += usize::from(self.sees(0, |t| t.is(You)) && !self.sees(1, |t| t.is_any(&[Modal, Be, Light])));
         let verb =
             self.sees(0, |t| t.sense.verb.is_some() && !t.sense.is_nominal()) && self.sees(1, Token::opens_mention);
         if let Some(mark) = (!verb).then(|| self.mention()).flatten() {

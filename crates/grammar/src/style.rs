@@ -39,7 +39,7 @@ const CHATTER: &[&str] = &[
     "translation",
     "step 1",
     "option",
-    "note that",
+    
     "let me",
     "i hope",
     "i think",
@@ -131,6 +131,11 @@ pub(crate) fn wrong_kind(original: &Reading, candidate: &Reading, kind: &str) ->
     }
 }
 
+/// Whether some words are said twice in a row.
+pub(crate) fn stutters(words: &[String]) -> bool {
+    (1..=6).any(|size| words.windows(2 * size).any(|window| window[..size] == window[size..] && window[0] != "that"))
+}
+
 pub(crate) fn disfluent(original: &Reading, candidate: &Reading) -> Option<String> {
     let (ours, theirs) = (words(original.text), words(candidate.text));
     let has = |words: &[String], phrase: &str| {
@@ -152,10 +157,7 @@ pub(crate) fn disfluent(original: &Reading, candidate: &Reading) -> Option<Strin
     {
         return Some(format!("it has markup (`{}`)", mark.escape_default()));
     }
-    let stutters = |words: &[String]| {
-        (1..=6)
-            .any(|size| words.windows(2 * size).any(|window| window[..size] == window[size..] && window[0] != "that"))
-    };
+    
     let most = |words: &[String]| {
         words.windows(3).map(|run| words.windows(3).filter(|other| *other == run).count()).max().unwrap_or(0)
     };

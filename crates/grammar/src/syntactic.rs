@@ -146,17 +146,11 @@ impl Reading<'_> {
             ([act], [phrase]) => self.act_variants(act, phrase, !node.asides.is_empty()),
             ([first, act], [a, b]) => {
                 let mut texts = self.sequences(std::slice::from_ref(a), std::slice::from_ref(b), IN_SEQUENCE);
-                if b.object == b.pronoun() && node.asides.is_empty() && first.places.is_empty() {
+                if b.object == b.pronoun() && node.asides.is_empty() && first.places.is_empty() && first.objects.iter().all(|&id| self.mentions[id].span == self.mentions[id].core) && !first.elided && !first.objects.iter().any(|&id| self.mentions[id].pronoun) {
                     let (a, b) = (a.with_object(a.pronoun()), b.with_object(&a.object));
                     texts.extend(self.sequences(&[a], &[b], &[REVERSED[0], REVERSED[2], REVERSED[3]]));
                 }
-                texts.extend(
-                    self.fronted(act, b)
-                        .into_iter()
-                        .take(1)
-                        .map(|second| format!("{}; {second}", a.say(self.lexicon, Form::Base)))
-                        .filter(|_| b.object != "it"),
-                );
+                
                 texts
             }
             _ => Vec::new(),
@@ -229,6 +223,7 @@ impl Reading<'_> {
             && !object.other
             && self.tokens[*name].sense.thing.is_some()
             && !self.is_a(act.objects[0], &["food"])
+            && phrase.object == self.named(act.objects[0])
         {
             let (colour, noun) = (&self.tokens[*quality].word, self.render(*name..name + 1, &[], false));
             texts.push(say(&phrase.with_object(&format!("the {noun} that {} {colour}", slots[1].1))));
@@ -268,7 +263,7 @@ impl Reading<'_> {
             texts.push(format!("{words}, {command}"));
             if let Some(spot) = self
                 .resting_place(place)
-                .filter(|_| place.role == Role::Goal && self.does(act, &["put", "move", "stack", "drop", "hang"]))
+                .filter(|_| place.role == Role::Goal && place.marks.len() == 1 && rest.tail.is_empty() && self.does(act, &["put", "move", "stack", "drop", "hang"]))
             {
                 texts.extend([
                     format!("{spot} is where you should {command}"),

@@ -225,6 +225,7 @@ impl Reading<'_> {
             Some(verb) if verb.lemma == "pick" && verb.action == self.lexicon.action_named("take") => {
                 "pick up".to_owned()
             }
+            Some(verb) if verb.lemma.starts_with("let ") && verb.lemma.contains("go") && !object.is_empty() => "let go of".to_owned(),
             Some(verb) => verb.lemma.clone(),
             None if act.goal().is_none() && act.with_role(Role::Start).next().is_some() => "take".to_owned(),
             None => "put".to_owned(),
@@ -282,9 +283,7 @@ impl Reading<'_> {
             {
                 phrase.object = phrase.pronoun().to_owned();
             }
-            if phrase.verb == "let go" && !phrase.object.is_empty() {
-                phrase.verb.push_str(" of");
-            }
+            
             phrases.push(phrase);
         }
         if let Some(last) = phrases.last_mut() {

@@ -1,0 +1,209 @@
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use rewardsmith_core::{Error, Preference, Result, suggest};
+use rewardsmith_metrics::rollout::{Contest, Meeting};
+use serde::Serialize;
+
+use crate::{Rollout, World};
+
+/// The fit inverts a matrix with a row for each.
+const MAX_POLICIES: usize = 1000;
+
+/// What decides which of two rollouts in a session won.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Basis {
+    Preference,
+    Success,
+    /// Partial success where it is recorded, and otherwise MP.
+    Progress,
+}
+
+/// One rollout, as far as ranking needs it.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Trial {
+    pub policy: String,
+    pub task: String,
+    /// Trials that share it can be compared.
+    pub session: Option<String>,
+    pub world: Option<World>,
+    pub success: Option<bool>,
+    /// A curve decided `success`, and no label.
+    pub judged: bool,
+    pub partial_success: Option<f64>,
+    pub peak: Option<f64>,
+    pub preference: Option<Preference>,
+}
+
+/// An evaluator's preference, as it fell for `a`.
+#[derive(Clone, Debug)]
+pub(super) struct Choice {
+    pub session: String,
+    pub world: Option<World>,
+    pub a: String,
+    pub b: String,
+    pub result: Preference,
+}
+
+#[derive(Debug, Default)]
+pub struct Results {
+    pub(super) trials: Vec<Trial>,
+    pub(super) choices: Vec<Choice>,
+    /// (policy, simulated, real), from tables that hold nothing but the two results.
+    pub(super) rates: Vec<(String, f64, f64)>,
+    /// Sorted; a policy's number is its place here.
+    pub(super) policies: Vec<String>,
+    /// What was left out, by reason.
+    pub(super) left_out: BTreeMap<&'static str, usize>,
+}
+
+impl Results {
+    /// `world` is that of the rollouts that name none.
+    pub fn add_rollouts(&mut self, rollouts: &[Rollout], world: Option<World>) {
+        self.trials.extend(rollouts.iter().map(|rollout| Trial {
+            policy: rollout.policy.clone(),
+            task: rollout.task.clone(),
+            session: rollout.group.clone().or_else(|| Some(format!("{}\n{}", rollout.task, rollout.case_id))),
+            world: rollout.world.or(world),
+            success: rollout.success,
+            judged: rollout.success != rollout.labelled_success(),
+            partial_success: rollout.partial_success,
+            peak: rollout.mp,
+            preference: rollout.preference,
+        }));
+    }
+
+    pub(super) fn leave_out(&mut self, reason: &'static str, count: usize) {
+        if count > 0 {
+            *self.left_out.entry(reason).or_default() += count;
+        }
+    }
+
+    /// Keeps to one world, joins the rollouts that an evaluator compared, and numbers the policies.
+    pub(super) fn settle(&mut self) -> Result<()> {
+        let is_real = |world: Option<World>| world != Some(World::Sim);
+        if self.trials.iter().any(|trial| is_real(trial.world)) {
+            let simulated = self.trials.extract_if(.., |trial| !is_real(trial.world)).count();
+            self.leave_out("simulated rollouts, which are never pooled with real ones", simulated);
+            self.choices.retain(|choice| is_real(choice.world));
+        }
+        let (mut joined, mut lone) = (Vec::new(), 0);
+        for (session, trials) in self.sessions() {
+            match trials.into_iter().filter_map(|trial| Some((trial, trial.preference?))).collect::<Vec<_>>()[..] {
+                [(a, result), (b, other)] if mirrored(result) == other => {
+                    let (session, a, b) = (session.to_owned(), a.policy.clone(), b.policy.clone());
+                    joined.push(Choice { session, world: None, a, b, result });
+                }
+                ref others => lone += others.len(),
+            }
+        }
+        self.choices.extend(joined);
+        self.leave_out("preferences without one matching rollout in their session", lone);
+        let mirrors = self.choices.extract_if(.., |choice| choice.a == choice.b).count();
+        self.leave_out("comparisons of a policy with itself", mirrors);
+
+        let chosen = self.choices.iter().flat_map(|choice| [&choice.a, &choice.b]);
+        let names: BTreeSet<&String> = self.trials.iter().map(|trial| &trial.policy).chain(chosen).collect();
+        if names.len() > MAX_POLICIES {
+            return Err(Error::input(format!("there are {} policies, and the limit is {MAX_POLICIES}", names.len()))
+                .hint("check that the policy column names policies and not rollouts"));
+        }
+        self.policies = names.into_iter().cloned().collect();
+        Ok(())
+    }
+
+    pub(super) fn policy(&self, name: &str) -> Result<usize> {
+        self.number(name)
+            .ok_or_else(|| Error::input(format!("there is no policy `{name}`")).hint(suggest(name, &self.policies)))
+    }
+
+    fn number(&self, name: &str) -> Option<usize> {
+        self.policies.binary_search_by(|policy| policy.as_str().cmp(name)).ok()
+    }
+
+    pub(super) fn trials_of(&self, policy: usize) -> impl Iterator<Item = &Trial> {
+        self.trials.iter().filter(move |trial| trial.policy == self.policies[policy])
+    }
+
+    pub(super) fn basis(&self, asked: Option<Basis>) -> Result<Basis> {
+        let holds = |basis: &Basis| match basis {
+            Basis::Preference => !self.choices.is_empty(),
+            Basis::Success => self.trials.iter().any(|trial| trial.success.is_some()),
+            Basis::Progress => self.trials.iter().any(|trial| trial.partial_success.or(trial.peak).is_some()),
+        };
+        match asked {
+            Some(basis) => Some(basis)
+                .filter(holds)
+                .ok_or_else(|| Error::input("the results do not record what `--by` asks for").hint("leave `--by` out")),
+            None => [Basis::Preference, Basis::Success, Basis::Progress]
+                .into_iter()
+                .find(holds)
+                .or((!self.rates.is_empty()).then_some(Basis::Success))
+                .ok_or_else(|| {
+                    Error::input("no rollout has a preference, a success or a progress")
+                        .hint("add one of these columns, or rank the table that `assess` writes with a scorer")
+                }),
+        }
+    }
+
+    fn sessions(&self) -> BTreeMap<&str, Vec<&Trial>> {
+        let mut sessions: BTreeMap<&str, Vec<&Trial>> = BTreeMap::new();
+        for (session, trial) in self.trials.iter().filter_map(|trial| Some((trial.session.as_ref()?, trial))) {
+            sessions.entry(session).or_default().push(trial);
+        }
+        sessions
+    }
+
+    pub(super) fn contest(&self, basis: Basis) -> Contest {
+        let meetings = match basis {
+            Basis::Preference => self.chosen(),
+            Basis::Success => self.paired(|trial| trial.success.map(f64::from)),
+            Basis::Progress if self.trials.iter().any(|trial| trial.partial_success.is_some()) => {
+                self.paired(|trial| trial.partial_success)
+            }
+            Basis::Progress => self.paired(|trial| trial.peak),
+        };
+        Contest { policies: self.policies.len(), meetings }
+    }
+
+    fn chosen(&self) -> Vec<Meeting> {
+        let mut sessions = HashMap::new();
+        let meetings = self.choices.iter().filter_map(|choice| {
+            let next = sessions.len();
+            let session = *sessions.entry(&choice.session).or_insert(next);
+            let [wins, losses, ties] =
+                [Preference::Win, Preference::Loss, Preference::Tie].map(|result| u64::from(result == choice.result));
+            Some(Meeting { session, a: self.number(&choice.a)?, b: self.number(&choice.b)?, wins, losses, ties })
+        });
+        meetings.collect()
+    }
+
+    /// One comparison for each two policies in a session, by their mean `score` there.
+    fn paired(&self, score: fn(&Trial) -> Option<f64>) -> Vec<Meeting> {
+        let mut meetings = Vec::new();
+        for (session, trials) in self.sessions().into_values().enumerate() {
+            let mut sums: BTreeMap<usize, (f64, f64)> = BTreeMap::new();
+            for (policy, score) in trials.iter().filter_map(|trial| self.number(&trial.policy).zip(score(trial))) {
+                let (sum, count) = sums.entry(policy).or_default();
+                (*sum, *count) = (*sum + score, *count + 1.0);
+            }
+            let means: Vec<(usize, f64)> =
+                sums.into_iter().map(|(policy, (sum, count))| (policy, sum / count)).collect();
+            for (at, &(a, first)) in means.iter().enumerate() {
+                meetings.extend(means[at + 1..].iter().map(|&(b, second)| {
+                    let [wins, losses, ties] = [first > second, first < second, first == second].map(u64::from);
+                    Meeting { session, a, b, wins, losses, ties }
+                }));
+            }
+        }
+        meetings
+    }
+}
+
+fn mirrored(result: Preference) -> Preference {
+    match result {
+        Preference::Win => Preference::Loss,
+        Preference::Loss => Preference::Win,
+        Preference::Tie => Preference::Tie,
+    }
+}

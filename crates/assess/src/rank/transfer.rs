@@ -1,0 +1,73 @@
+//! Whether simulation orders policies as the real world does.
+
+use std::collections::BTreeMap;
+
+use rewardsmith_metrics::rollout::rank_violation;
+use rewardsmith_metrics::{mean, pearson, spearman};
+use rewardsmith_report::Table;
+use serde::Serialize;
+
+use super::Results;
+use crate::World;
+use crate::show::{Section, figure};
+
+/// Any two points lie on a line.
+const MIN_POLICIES: usize = 3;
+
+#[derive(Debug, Serialize)]
+struct Point {
+    policy: String,
+    sim: f64,
+    real: f64,
+}
+
+#[derive(Debug, Serialize)]
+pub(super) struct Transfer {
+    /// Success rates of the policies that ran in both.
+    policies: Vec<Point>,
+    pearson: Option<f64>,
+    spearman: Option<f64>,
+    mmrv: Option<f64>,
+}
+
+impl Transfer {
+    pub fn of(results: &Results) -> Option<Self> {
+        let mut outcomes: BTreeMap<&String, [Vec<f64>; 2]> = BTreeMap::new();
+        for trial in &results.trials {
+            let world = usize::from(trial.world != Some(World::Sim));
+            outcomes.entry(&trial.policy).or_default()[world].extend(trial.success.map(f64::from));
+        }
+        // A given rate is no rollout, so it replaces a policy's rollouts instead of joining them.
+        results.rates.iter().for_each(|(policy, ..)| drop(outcomes.remove(policy)));
+        for (policy, sim, real) in &results.rates {
+            let [simulated, observed] = outcomes.entry(policy).or_default();
+            simulated.push(*sim);
+            observed.push(*real);
+        }
+        let point = |(policy, [sim, real]): (&String, [Vec<f64>; 2])| {
+            Some(Point { policy: policy.clone(), sim: mean(sim)?, real: mean(real)? })
+        };
+        let policies: Vec<Point> = outcomes.into_iter().filter_map(point).collect();
+        let (sim, real): (Vec<f64>, Vec<f64>) = policies.iter().map(|point| (point.sim, point.real)).unzip();
+        let enough = policies.len() >= MIN_POLICIES;
+        (!policies.is_empty()).then(|| Self {
+            policies,
+            pearson: pearson(&sim, &real).filter(|_| enough),
+            spearman: spearman(&sim, &real).filter(|_| enough),
+            mmrv: rank_violation(&sim, &real),
+        })
+    }
+
+    pub fn section(&self) -> Section {
+        let mut table = Table::new(["policy", "simulated", "real"]);
+        for Point { policy, sim, real } in &self.policies {
+            table.row([policy.clone(), figure(Some(*sim)), figure(Some(*real))]);
+        }
+        let [pearson, spearman, mmrv] = [self.pearson, self.spearman, self.mmrv].map(figure);
+        let count = self.policies.len();
+        let note = format!(
+            "Over {count} policies: Pearson {pearson}, Spearman {spearman}, mean maximum rank violation {mmrv}."
+        );
+        Section::new("Simulated against real success", table, [note])
+    }
+}

@@ -1,0 +1,142 @@
+use rewardsmith_core::{Episode, Preference};
+use serde::{Deserialize, Serialize};
+
+/// The policy of a rollout that names none, as in PRM-as-a-Judge.
+pub(crate) const UNNAMED: &str = "default";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum World {
+    Real,
+    Sim,
+}
+
+impl World {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
+        match text.to_lowercase().trim_start_matches("world").trim_start_matches([':', '=']) {
+            "real" | "real world" | "real-world" | "real_world" | "hardware" => Some(Self::Real),
+            "sim" | "simulated" | "simulation" => Some(Self::Sim),
+            _ => None,
+        }
+    }
+}
+
+/// A row of the table that `assess` writes. Whatever was not measured is null. `docs/rollouts.md` explains each column.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Rollout {
+    pub case_id: String,
+    pub policy: String,
+    pub benchmark: String,
+    pub task: String,
+    pub instruction: String,
+    pub episode_id: Option<String>,
+    /// Rollouts that share it started from the same conditions.
+    pub group: Option<String>,
+    pub world: Option<World>,
+    /// `ok`, or `error` if something that was asked for is missing.
+    pub status: String,
+    pub reason: Option<String>,
+
+    pub success: Option<bool>,
+    /// A label's origin, `label` if that is unknown, or `progress` if the curve decided.
+    pub success_source: Option<String>,
+    pub partial_success: Option<f64>,
+    pub preference: Option<Preference>,
+
+    pub preprocess: Option<String>,
+    pub scorer: Option<String>,
+    #[serde(rename = "MP")]
+    pub mp: Option<f64>,
+    #[serde(rename = "M25")]
+    pub m25: Option<f64>,
+    #[serde(rename = "M50")]
+    pub m50: Option<f64>,
+    #[serde(rename = "M75")]
+    pub m75: Option<f64>,
+    #[serde(rename = "SR")]
+    pub sr: Option<f64>,
+    #[serde(rename = "PPL")]
+    pub ppl: Option<f64>,
+    #[serde(rename = "CRA")]
+    pub cra: Option<f64>,
+    #[serde(rename = "STR")]
+    pub str: Option<f64>,
+    #[serde(rename = "DRR")]
+    pub drr: Option<f64>,
+    #[serde(rename = "FNS")]
+    pub fns: Option<f64>,
+    #[serde(rename = "SQS")]
+    pub sqs: Option<f64>,
+    pub collapsed: Option<bool>,
+    pub has_drawdown: Option<bool>,
+    pub setback_start: Option<u32>,
+    pub setback_frame: Option<u32>,
+    pub setback_depth: Option<f64>,
+
+    #[serde(rename = "U_v")]
+    pub velocity_variance: Option<f64>,
+    #[serde(rename = "U_a")]
+    pub acceleration_variance: Option<f64>,
+    #[serde(rename = "mu_v")]
+    pub mean_speed: Option<f64>,
+    pub jerk: Option<f64>,
+    pub path_length: Option<f64>,
+    pub num_frames: Option<u32>,
+    pub duration: Option<f64>,
+    pub regrasps: Option<u32>,
+    pub quality: Option<f64>,
+
+    pub human_grade: Option<f64>,
+    pub collision: Option<bool>,
+    pub failure_cause: Option<String>,
+    pub failure_step: Option<String>,
+    pub recovery: Option<String>,
+
+    pub grader: Option<String>,
+    pub grade: Option<f64>,
+    pub grader_success: Option<bool>,
+    pub grader_probability: Option<f64>,
+    pub diagnosis: Option<String>,
+
+    /// The frame of each point, where that is known.
+    pub progress_frames: Option<Vec<u32>>,
+    pub progress_raw: Option<Vec<f64>>,
+    pub progress_processed: Option<Vec<f64>>,
+}
+
+impl Rollout {
+    pub(crate) fn of(episode: &Episode) -> Self {
+        let success = (episode.succeeded() || episode.failed()).then(|| episode.succeeded());
+        let origin = episode.label.map_or("label", |label| label.origin.name());
+        Self {
+            case_id: episode.source_ref.clone(),
+            policy: episode.policy.as_deref().unwrap_or(UNNAMED).to_owned(),
+            benchmark: episode.source.clone(),
+            task: episode.task.clone(),
+            instruction: episode.instruction.clone(),
+            episode_id: Some(episode.id.clone()),
+            group: Some(episode.group.clone()),
+            world: episode.tags.iter().find_map(|tag| World::parse(tag)),
+            status: "ok".to_owned(),
+            success,
+            success_source: success.map(|_| origin.to_owned()),
+            partial_success: episode.partial_success,
+            preference: episode.preference,
+            num_frames: Some(episode.num_frames),
+            duration: episode.fps.map(|fps| f64::from(episode.num_frames) / fps),
+            ..Self::default()
+        }
+    }
+
+    /// Notes why something is missing. The rest of the row stands.
+    pub(crate) fn fail(&mut self, reason: impl ToString) {
+        self.status = "error".to_owned();
+        self.reason = Some(self.reason.take().into_iter().chain([reason.to_string()]).collect::<Vec<_>>().join("; "));
+    }
+
+    /// The success that a person or the source recorded, as opposed to one that was read off the curve.
+    pub(crate) fn labelled_success(&self) -> Option<bool> {
+        self.success.filter(|_| self.success_source.as_deref() != Some("progress"))
+    }
+}

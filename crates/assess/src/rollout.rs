@@ -87,6 +87,7 @@ pub struct Rollout {
     pub regrasps: Option<u32>,
     pub quality: Option<f64>,
 
+    pub raters: Option<u32>,
     pub human_grade: Option<f64>,
     pub collision: Option<bool>,
     pub failure_cause: Option<String>,

@@ -10,5 +10,6 @@ mod ingest;
 mod models;
 mod release;
 mod score;
+mod setup;
 mod support;
 mod wordings;

@@ -1,8 +1,11 @@
 //! A vision model as a grader, after AutoEval. It is prompted: the paper's model is fine-tuned, and this one is not.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use bytes::Bytes;
+use rayon::prelude::*;
+use rewardsmith_core::progress::check_interrupt;
 use rewardsmith_core::rows::Image;
 use rewardsmith_core::{Result, evenly_spaced};
 use rewardsmith_media::{Rgb, rgb};
@@ -10,25 +13,60 @@ use rewardsmith_metrics::rollout::{Classification, relative_l2};
 use rewardsmith_metrics::{auroc, spearman};
 use rewardsmith_models::{Caller, Model, Outcome, Part, Prepared, Prompt, Request, Unusable, json_reply};
 use rewardsmith_report::Table;
+use rewardsmith_tables::TableWriter;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::Rollout;
 use crate::show::{Section, figure};
+use crate::source::{Recordings, or_fail};
 
 const KEYFRAMES: u32 = 8;
 /// The longer side of one tile, so that a grid is as large as a usual frame.
-pub(crate) const TILE_SIDE: u32 = 224;
+const TILE_SIDE: u32 = 224;
+/// Rollouts whose pictures are held in memory at once.
+const BATCH: usize = 128;
 const FORMAT: &str = "Reply with one JSON object. `diagnosis`: one to three sentences on what happened and what went \
     wrong. `success`: true or false. `success_probability`: from 0 to 1. `grade`: a whole number from 1 to 10.";
 
-/// Each keyframe, after three frames since the one before.
-pub(crate) fn frames_to_show(num_frames: u32) -> Vec<u32> {
-    evenly_spaced(num_frames, 4 * KEYFRAMES)
+/// Has `model` grade every rollout, writes what it would be shown to `training_set`, or both.
+pub(crate) fn run(
+    rollouts: &mut [Rollout],
+    recordings: &Recordings,
+    model: Option<&Model>,
+    training_set: Option<&Path>,
+    caller: &mut Caller,
+) -> Result<()> {
+    if model.is_none() && training_set.is_none() {
+        return Ok(());
+    }
+    let (briefing, mut examples) = (Briefing::new()?, training_set.map(TableWriter::create::<Example>).transpose()?);
+    for batch in rollouts.chunks_mut(BATCH) {
+        check_interrupt()?;
+        let show = |rollout: &mut Rollout| or_fail(pictures(rollout, recordings), rollout);
+        let shown: Vec<Option<Vec<Bytes>>> = batch.par_iter_mut().map(show).collect::<Result<_>>()?;
+        let mut requests = Vec::new();
+        for (at, grids) in shown.iter().enumerate().filter_map(|(at, grids)| Some((at, grids.as_ref()?))) {
+            requests.push((at, briefing.request(&batch[at], grids)?));
+            if let Some(examples) = &mut examples {
+                examples.write(&[briefing.example(&batch[at], grids)?])?;
+            }
+        }
+        if let Some(model) = model {
+            grade(caller, model, requests, batch)?;
+        }
+    }
+    examples.map_or(Ok(()), TableWriter::finish)
+}
+
+/// Each keyframe, tiled after three frames since the one before.
+fn pictures(rollout: &Rollout, recordings: &Recordings) -> Result<Vec<Bytes>> {
+    let episode = recordings.episode(rollout)?;
+    grids(&recordings.frames(episode, &evenly_spaced(episode.num_frames, 4 * KEYFRAMES), TILE_SIDE)?)
 }
 
 /// Every four frames as one picture, in reading order.
-pub(crate) fn grids(frames: &[Bytes]) -> Result<Vec<Bytes>> {
+fn grids(frames: &[Bytes]) -> Result<Vec<Bytes>> {
     let grid = |[first, rest @ ..]: &[Bytes; 4]| {
         let mut tiles = vec![rgb(first, None)?];
         let (width, height) = (tiles[0].width, tiles[0].height);
@@ -49,11 +87,11 @@ pub(crate) fn grids(frames: &[Bytes]) -> Result<Vec<Bytes>> {
 }
 
 /// What a grader is asked about a rollout. It holds no name, label or rating.
-pub(crate) struct Briefing(Prepared);
+struct Briefing(Prepared);
 
 /// A row of the training set: exactly what the grader is sent, and what people found.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Example {
+struct Example {
     case_id: String,
     group: Option<String>,
     system: Option<String>,
@@ -67,7 +105,7 @@ pub(crate) struct Example {
 }
 
 impl Briefing {
-    pub fn new() -> Result<Self> {
+    fn new() -> Result<Self> {
         let schema = json!({
             "type": "object",
             "properties": {
@@ -94,17 +132,18 @@ impl Briefing {
         ];
         let figures = figures.into_iter().filter_map(|(name, value)| Some((name, figure(Some(value?)))));
         let regrasps = rollout.regrasps.map(|count| ("grasps after the first", count.to_string()));
-        let motion: Vec<_> = figures.chain(regrasps).map(|(name, value)| json!({"name": name, "value": value})).collect();
+        let motion: Vec<_> =
+            figures.chain(regrasps).map(|(name, value)| json!({"name": name, "value": value})).collect();
         self.0.request(json!({"instruction": rollout.instruction, "motion": motion}))
     }
 
-    pub fn request(&self, rollout: &Rollout, grids: &[Bytes]) -> Result<Request> {
+    fn request(&self, rollout: &Rollout, grids: &[Bytes]) -> Result<Request> {
         let mut request = self.text(rollout)?;
         request.parts.splice(..0, grids.iter().cloned().map(Part::Jpeg));
         Ok(request)
     }
 
-    pub fn example(&self, rollout: &Rollout, grids: &[Bytes]) -> Result<Example> {
+    fn example(&self, rollout: &Rollout, grids: &[Bytes]) -> Result<Example> {
         let success = rollout.labelled_success();
         Ok(Example {
             case_id: rollout.case_id.clone(),
@@ -137,12 +176,7 @@ fn verdict(reply: &str) -> Result<Verdict, Unusable> {
 }
 
 /// Asks for each rollout's grade. `requests` names the rollouts by their place.
-pub(crate) fn grade(
-    caller: &mut Caller,
-    model: &Model,
-    requests: Vec<(usize, Request)>,
-    rollouts: &mut [Rollout],
-) -> Result<()> {
+fn grade(caller: &mut Caller, model: &Model, requests: Vec<(usize, Request)>, rollouts: &mut [Rollout]) -> Result<()> {
     let (places, requests): (Vec<usize>, Vec<Request>) = requests.into_iter().unzip();
     for (at, answer) in places.into_iter().zip(caller.ask("grade", model, &requests, verdict)?) {
         let rollout = &mut rollouts[at];
@@ -214,7 +248,8 @@ mod tests {
     #[test]
     fn tiles_are_in_reading_order() {
         let shades = [20, 90, 160, 230];
-        let frames = shades.map(|shade| Rgb { width: 32, height: 16, pixels: vec![shade; 32 * 16 * 3] }.jpeg().unwrap());
+        let frames =
+            shades.map(|shade| Rgb { width: 32, height: 16, pixels: vec![shade; 32 * 16 * 3] }.jpeg().unwrap());
         let grid = rgb(&grids(&frames).unwrap()[0], None).unwrap();
         assert_eq!((grid.width, grid.height), (64, 32));
         for ((x, y), shade) in [(16, 8), (48, 8), (16, 24), (48, 24)].into_iter().zip(shades) {

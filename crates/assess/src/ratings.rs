@@ -51,6 +51,7 @@ type CaseKey = (String, Option<String>);
 
 pub struct Ratings {
     name: String,
+    from_log: bool,
     cases: BTreeMap<CaseKey, Rated>,
 }
 
@@ -77,17 +78,23 @@ impl Ratings {
             let first = text.trim_start().lines().next().unwrap_or_default();
             serde_json::from_str::<serde_json::Value>(first).is_ok_and(|line| line.get("entry").is_some())
         };
-        let cases = if file.extension() != "parquet" && is_entry(file.read_text()?) {
+        let from_log = file.extension() != "parquet" && is_entry(file.read_text()?);
+        let cases = if from_log {
             let log = Log::read(file)?;
             log.cases(Subject::Rollouts)?.iter().map(|(id, case)| (((*id).to_owned(), None), Rated::of(case))).collect()
         } else {
             from_table(&Sheet::read(file, &[CASE, RATER, GRADE, SUCCESS, CAUSE])?)?
         };
-        Ok(Self { name: file.to_string(), cases })
+        Ok(Self { name: file.to_string(), from_log, cases })
+    }
+
+    /// A log knows rollouts only by their episode ids, which come from their videos.
+    pub(crate) fn are_from_log(&self) -> bool {
+        self.from_log
     }
 
     /// Fills in what people found. Their verdict on success replaces the source's.
-    pub fn apply(&self, rollouts: &mut [Rollout]) -> Result<Agreement> {
+    pub(crate) fn apply(&self, rollouts: &mut [Rollout]) -> Result<Agreement> {
         let mut places: HashMap<String, Vec<usize>> = HashMap::new();
         for (at, rollout) in rollouts.iter().enumerate() {
             for id in BTreeSet::from_iter(rollout.episode_id.iter().chain([&rollout.case_id])) {
@@ -128,9 +135,10 @@ impl Ratings {
 
 impl Rated {
     fn of(case: &Case) -> Self {
-        let grades = case.ratings.iter().filter_map(|(rater, rating)| {
-            Some(((*rater).to_owned(), f64::from(rating.rollout.as_ref()?.grade?)))
-        });
+        let grades = case
+            .ratings
+            .iter()
+            .filter_map(|(rater, rating)| Some(((*rater).to_owned(), f64::from(rating.rollout.as_ref()?.grade?))));
         let finding = case.rollout().map(|found| Finding {
             success: Some(found.score == 5),
             collision: found.cause.as_ref().map(|cause| cause.to_lowercase().contains("colli")),
@@ -250,7 +258,8 @@ fn recovery_of(cell: Cell) -> Result<Option<String>> {
     let read = |typed: String| {
         let names = |role: &RecoveryRole| [role.name(), RECOVERIES[*role as usize]].map(column_key);
         let role = RecoveryRole::ALL.into_iter().find(|role| names(role).contains(&column_key(&typed)));
-        role.map(|role| RECOVERIES[role as usize].to_owned()).ok_or_else(|| cell.refuse("`fixed`, `fix failed` or `ignored`"))
+        role.map(|role| RECOVERIES[role as usize].to_owned())
+            .ok_or_else(|| cell.refuse("`fixed`, `fix failed` or `ignored`"))
     };
     cell.present().map(read).transpose()
 }
@@ -264,7 +273,8 @@ impl Icc {
         let table = |panel: &Vec<&String>| -> Vec<Vec<f64>> {
             cases.iter().filter_map(|grades| panel.iter().map(|rater| grades.get(*rater).copied()).collect()).collect()
         };
-        let rows = panels.iter().map(table).filter(|rows| rows.len() > 1).max_by_key(|rows| rows.len() * rows[0].len())?;
+        let rows =
+            panels.iter().map(table).filter(|rows| rows.len() > 1).max_by_key(|rows| rows.len() * rows[0].len())?;
         Some(Self { icc_2k: icc_2k(&rows)?, raters: rows[0].len(), rollouts: rows.len() })
     }
 }
@@ -275,7 +285,10 @@ impl Agreement {
         let mut notes = vec![format!("{rated} rollouts are rated, {disputed} of them in dispute.")];
         notes.push(match icc {
             Some(Icc { icc_2k, raters, rollouts }) => {
-                format!("ICC(2,k) is {}, among {raters} raters who all graded {rollouts} rollouts.", figure(Some(*icc_2k)))
+                format!(
+                    "ICC(2,k) is {}, among {raters} raters who all graded {rollouts} rollouts.",
+                    figure(Some(*icc_2k))
+                )
             }
             None => "ICC(2,k) is not measured: it takes two raters, and rollouts that they both graded.".to_owned(),
         });

@@ -147,7 +147,7 @@ impl Summary {
         let sources: Vec<String> = self.success_sources.iter().map(|(source, n)| format!("{source} {n}")).collect();
         let sources = (!sources.is_empty()).then(|| format!("Success comes from: {}.", sources.join(", ")));
         let progress = format!(
-            "Preprocessing: {protocol}. Lower is better for CRA and STR. DRR covers rollouts with a setback, FNS \
+            "{protocol} Lower is better for CRA and STR. DRR covers rollouts with a setback, FNS \
              failures and SQS successes."
         );
         let motion = "In the joints' own units for each step; duration is in seconds.".to_owned();

@@ -6,6 +6,7 @@ use bytes::Bytes;
 use rayon::prelude::*;
 use rewardsmith_report::{Curve, Filmstrip, Mark, Page, escape};
 
+use crate::rank::{Options, Ranking, Results};
 use crate::show::{Section, figure};
 use crate::{Rollout, Summary};
 
@@ -26,8 +27,28 @@ pub fn sections_html(sections: &[Section]) -> String {
     sections.iter().map(Section::html).collect()
 }
 
+/// The whole view. `film` gives the frames of the rollout at a place.
+pub(crate) fn policies(
+    rollouts: &[Rollout],
+    summary: &Summary,
+    sections: &[Section],
+    film: impl Fn(usize) -> Film + Sync,
+) -> String {
+    [milestones(summary), sections_html(sections), sections_html(&comparison(rollouts)), galleries(rollouts, film)]
+        .concat()
+}
+
+/// Empty unless there are policies to compare, and results to compare them by.
+fn comparison(rollouts: &[Rollout]) -> Vec<Section> {
+    let mut results = Results::default();
+    if rollouts.iter().any(|rollout| rollout.policy != rollouts[0].policy) {
+        results.add_rollouts(rollouts, None);
+    }
+    Ranking::new(results, &Options::default()).map_or(Vec::new(), |ranking| ranking.sections())
+}
+
 /// How many of each policy's rollouts got how far, as bars.
-pub(crate) fn milestones(summary: &Summary) -> String {
+fn milestones(summary: &Summary) -> String {
     const STAGES: [(&str, &str); 4] = [("M25", "a quarter"), ("M50", "half"), ("M75", "three quarters"), ("SR", "all")];
     let bar = |(series, share): (usize, f64)| {
         format!(
@@ -39,7 +60,8 @@ pub(crate) fn milestones(summary: &Summary) -> String {
         )
     };
     let rows = summary.policies.iter().enumerate().filter_map(|(number, slice)| {
-        let bars: Option<String> = STAGES.iter().map(|(name, _)| Some(bar((number % 8, slice.mean_of(name)?)))).collect();
+        let bars: Option<String> =
+            STAGES.iter().map(|(name, _)| Some(bar((number % 8, slice.mean_of(name)?)))).collect();
         Some(format!("<tr><td>{}</td>{}</tr>", escape(&summary.name(slice)), bars?))
     });
     let header: String = STAGES.iter().map(|(name, words)| format!("<th>{words} ({name})</th>")).collect();
@@ -52,7 +74,7 @@ pub(crate) fn milestones(summary: &Summary) -> String {
 }
 
 /// The rollouts that are worth a look, with curves over their frames.
-pub(crate) fn galleries(rollouts: &[Rollout], film: impl Fn(usize) -> Film + Sync) -> String {
+fn galleries(rollouts: &[Rollout], film: impl Fn(usize) -> Film + Sync) -> String {
     let top = |merit: fn(&Rollout) -> Option<f64>| {
         let mut found: Vec<(usize, f64)> =
             rollouts.iter().enumerate().filter_map(|(at, rollout)| Some((at, merit(rollout)?))).collect();
@@ -94,21 +116,28 @@ fn card(rollout: &Rollout, film: Film) -> String {
     // A recorded curve does not say which frames it scored, so it is spread over the video.
     let stride = film.last().map_or(1.0, |(last, _)| f64::from(*last) / (values.len().max(2) - 1) as f64);
     let position = |at: usize| {
-        rollout.progress_frames.as_ref().and_then(|frames| frames.get(at)).map_or(at as f64 * stride, |frame| f64::from(*frame))
+        rollout
+            .progress_frames
+            .as_ref()
+            .and_then(|frames| frames.get(at))
+            .map_or(at as f64 * stride, |frame| f64::from(*frame))
     };
     let every = values.len().div_ceil(MAX_POINTS).max(1);
     let drawn = values.iter().enumerate().filter(|(at, _)| at % every == 0 || at + 1 == values.len());
-    let curve = Curve { name: "progress".to_owned(), points: drawn.map(|(at, value)| (position(at), *value)).collect() };
-    let setback = rollout.setback_start.filter(|_| rollout.setback_depth >= Some(SETBACK)).map(|at| position(at as usize));
+    let curve =
+        Curve { name: "progress".to_owned(), points: drawn.map(|(at, value)| (position(at), *value)).collect() };
+    let setback =
+        rollout.setback_start.filter(|_| rollout.setback_depth >= Some(SETBACK)).map(|at| position(at as usize));
     let strip = Filmstrip {
         marks: setback.map(|start| Mark { name: "setback".to_owned(), start, end: start }).into_iter().collect(),
         curves: if values.is_empty() { Vec::new() } else { vec![curve] },
         frames: film.into_iter().map(|(index, jpeg)| (f64::from(index), jpeg)).collect(),
         range: Some((0.0, 1.0)),
     };
-    let outcome = rollout.success.zip(rollout.success_source.as_ref()).map(|(success, source)| {
-        format!("{} ({source})", if success { "success" } else { "failure" })
-    });
+    let outcome = rollout
+        .success
+        .zip(rollout.success_source.as_ref())
+        .map(|(success, source)| format!("{} ({source})", if success { "success" } else { "failure" }));
     let figures = [
         ("MP", rollout.mp),
         ("FNS", rollout.fns),
@@ -120,7 +149,8 @@ fn card(rollout: &Rollout, film: Film) -> String {
     ];
     let figures = figures.into_iter().filter_map(|(name, value)| Some(format!("{name} {}", figure(Some(value?)))));
     let names = [rollout.policy.clone(), rollout.case_id.clone()];
-    let facts: Vec<String> = names.into_iter().chain(outcome).chain(figures).chain(rollout.failure_cause.clone()).collect();
+    let facts: Vec<String> =
+        names.into_iter().chain(outcome).chain(figures).chain(rollout.failure_cause.clone()).collect();
     let diagnosis = rollout.diagnosis.as_ref().map(|text| format!("<p>The grader: {}</p>", escape(text)));
     format!(
         "<div class=\"card\"><h3>{}</h3><p class=\"soft\">{}</p>{}{}</div>",

@@ -3,6 +3,7 @@
 //!
 //! FFmpeg is handed bytes, never a name, so it can open no other file and no URL. Nothing here knows a dataset.
 
+mod codecs;
 mod container;
 mod index;
 mod movie;
@@ -11,6 +12,7 @@ mod runs;
 mod still;
 mod video;
 
+pub use codecs::{Codec, codecs};
 pub use index::{Scanned, VideoIndex};
 pub use movie::mp4;
 pub use picture::{Rgb, View};

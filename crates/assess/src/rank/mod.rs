@@ -7,6 +7,8 @@ mod standings;
 mod transfer;
 mod versus;
 
+use std::path::Path;
+
 use rewardsmith_core::{Error, Result};
 use serde::Serialize;
 
@@ -15,7 +17,7 @@ use standings::Standings;
 use transfer::Transfer;
 use versus::Versus;
 
-use crate::show::Section;
+use crate::{Section, view};
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -53,6 +55,17 @@ impl Ranking {
                 .hint("add a `success` column, or run both in the same sessions"));
         }
         Ok(Self { standings, comparison, sim_to_real })
+    }
+
+    /// Writes the standings as a table, or everything as a page if `path` ends in `.html`.
+    pub fn write(&self, path: &Path) -> Result<()> {
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("html")) {
+            return rewardsmith_store::write(
+                path,
+                view::page("Policies compared", &view::sections_html(&self.sections())),
+            );
+        }
+        rewardsmith_tables::write_rows(path, &self.standings.policies)
     }
 
     pub fn sections(&self) -> Vec<Section> {

@@ -1,13 +1,18 @@
-//! Results from a table with a row for each comparison, each rollout or each policy.
+//! Results from a source, or from a table with a row for each comparison, each rollout or each policy.
 
 use std::collections::HashSet;
+use std::path::Path;
 
+use rewardsmith_core::progress::Progress;
 use rewardsmith_core::{Context, Error, Preference, Result};
+use rewardsmith_ingest::roboarena::{self, Session};
+use rewardsmith_ingest::{Format, SourceConfig, locate};
 use rewardsmith_store::Location;
 use rewardsmith_tables::{Cell, Column, Sheet, SheetRow, column_key};
 
 use super::results::{Choice, Results, Trial};
 use crate::World;
+use crate::source::Source;
 
 const POLICY: Column = &["policy", "policy_name", "model", "checkpoint", "version"];
 const SIDES: [Column; 2] = [&["policy_a", "model_a", "policy_1", "a"], &["policy_b", "model_b", "policy_2", "b"]];
@@ -27,8 +32,38 @@ const SIM: Column = &["sim", "simulated", "sim_success"];
 const REAL: Column = &["real", "real_success"];
 
 impl Results {
-    /// `world` is that of the rows that name none.
-    pub fn add_table(&mut self, table: &Location, world: Option<World>) -> Result<()> {
+    /// Adds a table or a source. `world` is that of the results that name none.
+    pub fn add(&mut self, path: &str, world: Option<World>, progress: &dyn Progress) -> Result<()> {
+        let (base, config) = (Path::new(""), SourceConfig::at(path));
+        let location = Location::parse(path, base)?;
+        if !location.extension().is_empty() && location.is_file()? {
+            return self.add_table(&location, world);
+        }
+        if let (Format::Roboarena, dump) = locate(&config, base)? {
+            // A dump's videos are terabytes, and say nothing here.
+            roboarena::read_sessions(&dump)?.into_iter().for_each(|session| self.add_session(session, world));
+        } else {
+            let source = Source::read(&config, false, 0, progress)?;
+            self.add_rollouts(&source.rollouts, world);
+            self.leave_out("episodes that `inspect` reports", (source.tally.input - source.tally.kept) as usize);
+        }
+        Ok(())
+    }
+
+    fn add_session(&mut self, session: Session, world: Option<World>) {
+        self.trials.extend(session.rollouts.into_iter().map(|rollout| Trial {
+            policy: rollout.policy,
+            task: session.instruction.to_lowercase(),
+            session: Some(session.id.clone()),
+            world,
+            success: rollout.success,
+            partial_success: rollout.partial_success,
+            preference: rollout.preference,
+            ..Trial::default()
+        }));
+    }
+
+    fn add_table(&mut self, table: &Location, world: Option<World>) -> Result<()> {
         let sheet = Sheet::read(table, &[POLICY, SIDES[0], SIDES[1], PREFERENCE, SUCCESS, TASK, SESSION, SIM, REAL])?;
         let has = |column| sheet.find(column).map(|found| found.is_some());
         if !has(POLICY)? && (has(SIDES[0])? || has(SIDES[1])?) {

@@ -3,13 +3,13 @@ use std::collections::BTreeMap;
 use rewardsmith_metrics::Rate;
 use rewardsmith_metrics::rollout::{Contest, Strengths, Z95, rating};
 use rewardsmith_report::Table;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Basis, Results};
 use crate::show::{self, Section};
 
 /// Whether a policy has a rating, and if not, why not.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Status {
     Rated,
@@ -27,8 +27,8 @@ impl Status {
     }
 }
 
-#[derive(Debug, Serialize)]
-struct Standing {
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Standing {
     policy: String,
     status: Status,
     /// Ratings are comparable only within one scale. Scales are numbered from 1.
@@ -61,7 +61,7 @@ pub(super) struct Standings {
     pub basis: Basis,
     comparisons: u64,
     /// Best first, as far as the results order them.
-    policies: Vec<Standing>,
+    pub policies: Vec<Standing>,
     pub scales: Vec<Scale>,
     /// The sets of policies that comparisons link.
     connected: Vec<Vec<String>>,

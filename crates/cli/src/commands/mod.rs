@@ -6,6 +6,7 @@ mod ingest;
 mod models;
 mod releases;
 mod score;
+mod setup;
 mod wordings;
 
 use clap::Subcommand;
@@ -38,6 +39,8 @@ pub enum Command {
     Assess(assess::Command),
     #[command(flatten)]
     Models(models::Command),
+    #[command(flatten)]
+    Setup(setup::Command),
 }
 
 #[derive(Subcommand)]
@@ -63,6 +66,7 @@ impl Command {
             Self::Review(command) => command.run(terminal),
             Self::Assess(command) => command.run(terminal),
             Self::Models(command) => command.run(terminal),
+            Self::Setup(command) => command.run(terminal),
         }
     }
 }

@@ -1,0 +1,70 @@
+//! Progress curves from a scorer.
+
+use bytes::Bytes;
+use rayon::prelude::*;
+use rewardsmith_core::progress::check_interrupt;
+use rewardsmith_core::rows::Op;
+use rewardsmith_core::text::excerpt;
+use rewardsmith_core::{Result, evenly_spaced, hash};
+use rewardsmith_metrics::reward::elapsed;
+use rewardsmith_models::Caller;
+use rewardsmith_score::{Clip, Scorer};
+
+use crate::Rollout;
+use crate::source::{Recordings, or_fail};
+
+/// As in a release's default frames.
+const MAX_SIDE: u32 = 448;
+/// Frames that are held in memory at once.
+const BATCH_FRAMES: usize = 2048;
+
+/// Replaces every rollout's raw curve with the scorer's values at `points` evenly spaced frames.
+pub(crate) fn score(
+    rollouts: &mut [Rollout],
+    recordings: &Recordings,
+    scorer: &Scorer,
+    points: u32,
+    caller: &mut Caller,
+) -> Result<()> {
+    for batch in rollouts.chunks_mut(BATCH_FRAMES.div_ceil(points as usize)) {
+        check_interrupt()?;
+        let prepare = |rollout: &mut Rollout| {
+            (rollout.scorer, rollout.progress_raw) = (Some(scorer.name().to_owned()), None);
+            or_fail(clip(rollout, recordings, scorer, points), rollout)
+        };
+        let prepared: Vec<Option<(Vec<u32>, Clip)>> = batch.par_iter_mut().map(prepare).collect::<Result<_>>()?;
+        let readable = batch.iter_mut().zip(prepared).filter_map(|(rollout, prepared)| Some((rollout, prepared?)));
+        let (asked, (frames, clips)): (Vec<_>, (Vec<_>, Vec<_>)) = readable.unzip();
+        for ((rollout, frames), scored) in asked.into_iter().zip(frames).zip(scorer.score(caller, &clips, 0)?) {
+            match scored.curve {
+                Some(curve) => (rollout.progress_frames, rollout.progress_raw) = (Some(frames), Some(curve)),
+                None => rollout.fail(format!(
+                    "the scorer gave no curve ({}): {}",
+                    scored.status,
+                    excerpt(&scored.reply, 120)
+                )),
+            }
+        }
+    }
+    Ok(())
+}
+
+/// With the indices of its frames.
+fn clip(rollout: &Rollout, recordings: &Recordings, scorer: &Scorer, points: u32) -> Result<(Vec<u32>, Clip)> {
+    let episode = recordings.episode(rollout)?;
+    // A repeated frame would pass for a stall.
+    let indices = evenly_spaced(episode.num_frames, points.min(episode.num_frames));
+    let clip = Clip {
+        frames: match scorer.looks_at_frames() {
+            true => recordings.frames(episode, &indices, MAX_SIDE)?,
+            false => vec![Bytes::new(); indices.len()],
+        },
+        seconds: elapsed(&indices, episode.fps),
+        instruction: episode.instruction.clone(),
+        op: Op::Curve,
+        anchors: (0..indices.len() as u32).collect(),
+        key: hash::draw(0, &[&episode.id]),
+        ..Clip::default()
+    };
+    Ok((indices, clip))
+}

@@ -1,0 +1,127 @@
+//! Rollouts from a source, and the way back to their frames and joint states.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use bytes::Bytes;
+use rewardsmith_core::progress::Progress;
+use rewardsmith_core::rows::Reject;
+use rewardsmith_core::{Episode, Error, ErrorKind, Result, Tally};
+use rewardsmith_ingest::prm::{self, Case};
+use rewardsmith_ingest::{Catalog, Footage, Format, ScanOptions, SourceConfig, locate, natural_order, scan};
+use rewardsmith_tables::Cell;
+
+use crate::rollout::UNNAMED;
+use crate::{Rollout, World};
+
+pub(crate) struct Source {
+    pub rollouts: Vec<Rollout>,
+    /// `None` for a manifest whose videos were not needed.
+    pub recordings: Option<Recordings>,
+    pub tally: Tally,
+    /// Episodes that have no row.
+    pub left_out: Vec<Reject>,
+}
+
+pub(crate) struct Recordings {
+    footage: Footage,
+    episodes: HashMap<String, Episode>,
+}
+
+impl Source {
+    /// A manifest's videos are opened only `with_frames`, and a case stays even if its video is gone.
+    pub fn read(config: &SourceConfig, with_frames: bool, seed: u64, progress: &dyn Progress) -> Result<Self> {
+        let base = Path::new("");
+        let scan =
+            |config: SourceConfig| scan(&[config], base, &ScanOptions { seed, ..ScanOptions::default() }, progress);
+        let (Format::Prm, manifest) = locate(config, base)? else {
+            return Ok(Self::of_catalog(scan(config.clone())?));
+        };
+        if config.sample.is_some() || config.labels.is_some() {
+            return Err(Error::input("a manifest is assessed whole, with its own labels")
+                .hint("leave out `--sample` and `--labels`; `--ratings` takes people's verdicts"));
+        }
+        let mut rollouts: Vec<Rollout> = prm::read_cases(&manifest)?.into_iter().map(rollout_of).collect();
+        let lenient = SourceConfig { allow_partial: true, max_bad: 1.0, ..config.clone() };
+        let recordings = with_frames.then(|| scan(lenient)).transpose()?.map(|catalog| link(&mut rollouts, catalog));
+        let mut tally = Tally::new("cases");
+        tally.keep(rollouts.len());
+        Ok(Self { rollouts, recordings, tally, left_out: Vec::new() })
+    }
+
+    fn of_catalog(Catalog { mut episodes, rejects, tally, footage, .. }: Catalog) -> Self {
+        episodes.sort_by(|a, b| natural_order(&a.source_ref, &b.source_ref));
+        let rollouts = episodes.iter().map(Rollout::of).collect();
+        Self { rollouts, recordings: Some(Recordings::new(episodes, footage)), tally, left_out: rejects }
+    }
+}
+
+fn rollout_of(case: Case) -> Rollout {
+    let note = |keys: &[&str]| keys.iter().find_map(|key| Cell { column: key, value: &case.metadata[key] }.text());
+    let start =
+        note(&["seed", "scene", "initial_state"]).map(|start| format!("{}/{}/{start}", case.benchmark, case.task));
+    let success = case.success();
+    Rollout {
+        group: note(&["session", "pair", "group"]).or(start),
+        world: note(&["world"]).and_then(|world| World::parse(&world)),
+        status: "ok".to_owned(),
+        success,
+        success_source: success.map(|_| "label".to_owned()),
+        case_id: case.id,
+        policy: case.policy,
+        benchmark: case.benchmark,
+        task: case.task,
+        instruction: case.instruction,
+        progress_raw: case.progress,
+        ..Rollout::default()
+    }
+}
+
+/// Gives each case the episode that its video became.
+fn link(rollouts: &mut [Rollout], Catalog { episodes, footage, .. }: Catalog) -> Recordings {
+    let mut named: HashMap<[&str; 3], Vec<&Episode>> = HashMap::new();
+    for episode in &episodes {
+        let policy = episode.policy.as_deref().unwrap_or(UNNAMED);
+        named.entry([&episode.source_ref, policy, &episode.task]).or_default().push(episode);
+    }
+    for rollout in rollouts {
+        let namesakes = named.get(&[&*rollout.case_id, &rollout.policy, &rollout.task]).into_iter().flatten();
+        // An episode has its case's benchmark as a tag, if the manifest names one.
+        let found =
+            namesakes.copied().find(|episode| episode.tags.is_empty() || episode.tags.contains(&rollout.benchmark));
+        if let Some(Rollout { episode_id, num_frames, duration, .. }) = found.map(Rollout::of) {
+            (rollout.episode_id, rollout.num_frames, rollout.duration) = (episode_id, num_frames, duration);
+        }
+    }
+    Recordings::new(episodes, footage)
+}
+
+impl Recordings {
+    fn new(episodes: Vec<Episode>, footage: Footage) -> Self {
+        Self { footage, episodes: episodes.into_iter().map(|episode| (episode.id.clone(), episode)).collect() }
+    }
+
+    pub fn episode(&self, rollout: &Rollout) -> Result<&Episode> {
+        let missing = || Error::input("its video is missing, damaged or another case's too (`inspect` tells which)");
+        rollout.episode_id.as_ref().and_then(|id| self.episodes.get(id)).ok_or_else(missing)
+    }
+
+    pub fn frames(&self, episode: &Episode, indices: &[u32], max_side: u32) -> Result<Vec<Bytes>> {
+        self.footage.frames(&episode.id, indices, max_side)
+    }
+
+    pub fn states(&self, rollout: &Rollout) -> Result<Option<rewardsmith_ingest::States>> {
+        rollout.episode_id.as_ref().map_or(Ok(None), |id| self.footage.states(id))
+    }
+}
+
+/// Bad data costs its own rollout a value. A failing disk or network stops the run.
+pub(crate) fn or_fail<T>(result: Result<T>, rollout: &mut Rollout) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.kind == ErrorKind::Input => {
+            rollout.fail(error);
+            Ok(None)
+        }
+        other => other.map(Some),
+    }
+}

@@ -1,0 +1,51 @@
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use rewardsmith_assess::World;
+use rewardsmith_assess::rank::{Basis, Options, Ranking, Results};
+use rewardsmith_core::Result;
+
+use crate::output::{Output, refuse_overwrite};
+use crate::terminal::Terminal;
+
+#[derive(Args)]
+pub struct Rank {
+    /// A RoboArena dump or other source, a table that `assess` wrote, or a table of comparisons or of rollouts
+    #[arg(required = true)]
+    results: Vec<String>,
+    /// Results from simulation, to correlate with the real ones; may be repeated
+    #[arg(long, value_name = "RESULTS")]
+    sim: Vec<String>,
+    /// Test whether the candidate beats the baseline [default: the two policies, if there are only two]
+    #[arg(long, num_args = 2, action = clap::ArgAction::Set, value_names = ["BASELINE", "CANDIDATE"])]
+    compare: Vec<String>,
+    /// What decides between two rollouts of a session [default: the first of these that is recorded]
+    #[arg(long, value_name = "BASIS")]
+    by: Option<By>,
+    /// Also write the standings as a table, or everything as a page if this ends in .html
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum By {
+    Preference,
+    Success,
+    Progress,
+}
+
+impl Rank {
+    pub fn run(self, terminal: &Terminal) -> Result<Output> {
+        refuse_overwrite(&self.output, self.results.iter().chain(&self.sim))?;
+        let mut results = Results::default();
+        self.results.iter().try_for_each(|path| results.add(path, None, terminal))?;
+        self.sim.iter().try_for_each(|path| results.add(path, Some(World::Sim), terminal))?;
+        let options = Options {
+            basis: self.by.map(|by| [Basis::Preference, Basis::Success, Basis::Progress][by as usize]),
+            compare: <[String; 2]>::try_from(self.compare).ok().map(Into::into),
+        };
+        let ranking = Ranking::new(results, &options)?;
+        self.output.map_or(Ok(()), |path| ranking.write(&path))?;
+        Output::new(&ranking, super::text(&ranking.sections()))
+    }
+}

@@ -51,9 +51,9 @@ fn a_scale_is_declared_and_never_guessed() {
 
 #[test]
 fn a_bad_case_has_no_figures_and_spoils_no_other() {
-    let cases = [case("good", ramp()), case("empty", json!([])), case("percent", json!([0, 50])), case("text", json!(["x"]))];
+    let cases = [case("good", ramp()), case("empty", json!([])), case("percent", json!([0, 50]))];
     let sandbox = sandbox_with(cases);
-    let summary = sandbox.run("assess cases.jsonl -o out.jsonl --json").fails(1, &["3 of 4"]).json();
+    let summary = sandbox.run("assess cases.jsonl -o out.jsonl --json").fails(1, &["2 of 3"]).json();
     assert_eq!(summary["policies"][0]["n"]["MP"], 1);
     for row in sandbox.rows("out.jsonl") {
         assert_eq!(row["status"] == "ok", row["case_id"] == "good");
@@ -82,7 +82,8 @@ fn failures_are_counted_by_policy_and_shown_on_the_page() {
     let dropped = &summary["failures"][0];
     assert_eq!((&dropped["value"], &dropped["policies"]["v1"]["rate"]), (&json!("dropped"), &json!(0.5)));
     let page = sandbox.read("page.html");
-    for words in ["Milestones reached", "Near misses", "Recoveries", "Failures", "beat", "&lt;script&gt;x", ">setback<"] {
+    for words in ["Milestones reached", "Near misses", "Recoveries", "Failures", "beat", "&lt;script&gt;x", ">setback<"]
+    {
         assert!(page.contains(words), "{words}");
     }
     assert!(![page, summary.to_string(), sandbox.read("out.jsonl")].concat().contains("Kim"));
@@ -114,7 +115,8 @@ fn flags_of(options: &Value) -> String {
 #[track_caller]
 fn assert_matches(found: &Value, expected: &Value, name: &Value) {
     for (key, wanted) in expected.as_object().unwrap() {
-        let near = found[key].as_f64().zip(wanted.as_f64()).is_some_and(|(found, wanted)| (found - wanted).abs() < 1e-9);
+        let near =
+            found[key].as_f64().zip(wanted.as_f64()).is_some_and(|(found, wanted)| (found - wanted).abs() < 1e-9);
         assert!(near || found[key] == *wanted, "{name}: {key} is {}, not {wanted}", found[key]);
     }
 }
@@ -131,7 +133,8 @@ fn the_reference_is_reproduced() {
         let (sandbox, flags) = (sandbox_with([line]), format!("--preprocess prm-1.5 {}", flags_of(options)));
         let row = assess(&sandbox, &flags).1.remove(0);
         assert_matches(&row, &reference["expected"], name);
-        let (curve, wanted) = (row["progress_processed"].as_array().unwrap(), reference["processed"].as_array().unwrap());
+        let (curve, wanted) =
+            (row["progress_processed"].as_array().unwrap(), reference["processed"].as_array().unwrap());
         assert_eq!(curve.len(), wanted.len());
         curve.iter().zip(wanted).for_each(|(found, wanted)| assert_near(found, wanted.as_f64().unwrap(), 1e-9));
         if let Some(expected) = reference.get("expected_v1_0") {

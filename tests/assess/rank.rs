@@ -6,7 +6,8 @@ use crate::support::{Sandbox, repository, shared};
 
 /// Ranks `count` sessions of each (policy A, policy B, preference).
 fn rank(sandbox: &Sandbox, results: &[(&str, &str, &str, usize)], flags: &str) -> Value {
-    let rows: String = results.iter().map(|(a, b, choice, count)| format!("{a},{b},{choice}\n").repeat(*count)).collect();
+    let rows: String =
+        results.iter().map(|(a, b, choice, count)| format!("{a},{b},{choice}\n").repeat(*count)).collect();
     sandbox.write("pairs.csv", format!("policy_a,policy_b,preference\n{rows}"));
     sandbox.json(&format!("rank pairs.csv {flags}"))
 }
@@ -55,7 +56,8 @@ fn planted_strengths_are_recovered_from_4000_sessions() {
 #[test]
 fn unbeaten_and_unconnected_policies_get_words_and_no_number() {
     let sandbox = Sandbox::new();
-    let results = [("p", "q", "A", 3), ("p", "q", "B", 1), ("top", "p", "A", 9), ("x", "y", "A", 2), ("x", "y", "TIE", 1)];
+    let results =
+        [("p", "q", "A", 3), ("p", "q", "B", 1), ("top", "p", "A", 9), ("x", "y", "A", 2), ("x", "y", "TIE", 1)];
     let ranking = rank(&sandbox, &results, "--compare p top");
     assert_eq!(column(&ranking, "policy"), json!(["top", "p", "q", "x", "y"]));
     assert_eq!(column(&ranking, "status"), json!(["unbeaten", "rated", "rated", "unbeaten", "winless"]));
@@ -70,7 +72,8 @@ fn unbeaten_and_unconnected_policies_get_words_and_no_number() {
 #[test]
 fn pairing_by_seed_tells_what_unpaired_rates_cannot() {
     let sandbox = Sandbox::new();
-    let rows: String = (0..40).map(|seed| format!("v1,lift,{seed},{}\nv2,lift,{seed},{}\n", seed < 18, seed < 25)).collect();
+    let rows: String =
+        (0..40).map(|seed| format!("v1,lift,{seed},{}\nv2,lift,{seed},{}\n", seed < 18, seed < 25)).collect();
     sandbox.write("paired.csv", format!("policy,task,seed,success\n{rows}"));
     sandbox.write("apart.csv", format!("policy,task,note,success\n{rows}"));
     let (paired, apart) = (sandbox.json("rank paired.csv"), sandbox.json("rank apart.csv"));

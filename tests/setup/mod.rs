@@ -16,7 +16,8 @@ fn doctor_finds_codecs_and_keys_and_shows_no_key() {
     let sandbox = Sandbox::new();
     let with_key = |key: &str| Run::of(sandbox.command("doctor --json").env("OPENAI_API_KEY", key));
     let run = with_key("sk-secret").ok();
-    let statuses = ["reading H.264", "cache", "OPENAI_API_KEY", "GEMINI_API_KEY"].map(|name| status(&run.json(), name).clone());
+    let statuses =
+        ["reading H.264", "cache", "OPENAI_API_KEY", "GEMINI_API_KEY"].map(|name| status(&run.json(), name).clone());
     assert_eq!(statuses, ["ok", "ok", "ok", "absent"]);
     let quoted = with_key("\"sk-secret\"").fails(1, &["OPENAI_API_KEY"]);
     assert!(![run.stdout, quoted.stdout, quoted.stderr].concat().contains("secret"));

@@ -1,7 +1,9 @@
 use std::io::{ErrorKind as IoKind, Write};
+use std::path::Path;
 use std::process::ExitCode;
 
 use rewardsmith_core::{Error, ErrorKind, Result};
+use rewardsmith_models::Usage;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -17,15 +19,52 @@ impl Output {
         Ok(Self { json: serde_json::to_value(json).map_err(Error::failed)?, text: text.to_string(), failure: None })
     }
 
+    /// The calls that a planning run found due, by stage and model.
+    pub fn plan(usage: &[Usage]) -> Result<Self> {
+        let (mut lines, mut stages) = (Vec::new(), Vec::new());
+        for Usage { stage, model, recorded, still_due, price, .. } in usage {
+            let ([_, calls], [few, many], usd) = (still_due.calls, still_due.input_tokens, still_due.usd(*price));
+            let cost =
+                usd.map_or("give `--price` for the cost".to_owned(), |[low, high]| format!("${low:.2} to ${high:.2}"));
+            lines.push(format!(
+                "{stage} with {model}: {recorded} recorded, {calls} to ask, {few} to {many} input tokens, {cost}"
+            ));
+            stages.push(json!({"stage": stage, "model": model, "recorded": recorded, "due": still_due, "usd": usd}));
+        }
+        let calls: u64 = usage.iter().map(|usage| usage.still_due.calls[1]).sum();
+        lines.push(format!("{calls} calls in all"));
+        Self::new(json!({"calls": calls, "stages": stages}), lines.join("\n"))
+    }
+
     /// The result is printed all the same, and the command exits with `failure`'s code.
     pub fn failing(self, failure: impl Into<Option<Error>>) -> Self {
         Self { failure: failure.into(), ..self }
     }
 }
 
+<<<<<<< HEAD
 /// Each of `values` on a line of its own.
 pub fn lines(values: &[impl std::fmt::Display]) -> String {
     values.iter().map(|value| format!("{value}\n")).collect()
+=======
+/// Refuses an output that would replace an input, or another output.
+pub fn refuse_overwrite(
+    outputs: impl IntoIterator<Item = impl AsRef<Path>>,
+    inputs: impl IntoIterator<Item = impl AsRef<Path>>,
+) -> Result<()> {
+    let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    let mut taken: Vec<_> = inputs.into_iter().map(|input| (real(input.as_ref()), "an input")).collect();
+    for output in outputs {
+        let path = real(output.as_ref());
+        if let Some((_, what)) = taken.iter().find(|(other, _)| *other == path) {
+            return Err(
+                Error::input(format!("{} is also {what}", output.as_ref().display())).hint("write to another file")
+            );
+        }
+        taken.push((path, "another output"));
+    }
+    Ok(())
+>>>>>>> cf40331 (Add the assess command)
 }
 
 /// Text from datasets and models must not steer the terminal.

@@ -35,7 +35,7 @@ pub(crate) struct Source {
 
 impl Source {
     pub fn open(config: &SourceConfig, base: &Path, watch: &Watch) -> Result<Self> {
-        let (format, location) = find(&locate(&config.path, base)?.watched(watch), config.format)?;
+        let (format, location) = find(&resolve(&config.path, base)?.watched(watch), config.format)?;
         config.check_settings(format)?;
         config.sample.as_ref().map(|sample| sample.of(1)).transpose()?;
         let is_file = matches!(format, Format::Table | Format::Prm);
@@ -71,7 +71,12 @@ pub(crate) fn resolve_camera(typed: &str, cameras: &[String], source: &str) -> R
     }
 }
 
-fn locate(path: &str, base: &Path) -> Result<Location> {
+/// A source's format, and its folder or table. No more of it is read than it takes to tell.
+pub fn locate(config: &SourceConfig, base: &Path) -> Result<(Format, Location)> {
+    find(&resolve(&config.path, base)?, config.format)
+}
+
+fn resolve(path: &str, base: &Path) -> Result<Location> {
     if let Some(name) = path.strip_prefix("oxe:") {
         return Location::parse(&registry::url(name)?, base);
     }

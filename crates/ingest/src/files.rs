@@ -99,7 +99,7 @@ pub(crate) fn read_json<T: DeserializeOwned>(location: &Location) -> Result<T> {
 }
 
 /// Orders names as people do: `frame2` before `frame10`.
-pub(crate) fn natural_order(a: &str, b: &str) -> Ordering {
+pub fn natural_order(a: &str, b: &str) -> Ordering {
     fn parts(name: &str) -> impl Iterator<Item = (usize, &[u8])> {
         name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).map(|part| {
             let digits = &part[part.iter().take_while(|digit| **digit == b'0').count()..];

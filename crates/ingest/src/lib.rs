@@ -27,8 +27,9 @@ mod stream;
 
 pub use catalog::{Catalog, SourceSummary, merge};
 pub use config::{Domain, Format, Sample, SourceConfig};
-pub use detect::check;
+pub use detect::{check, locate};
 pub use export::{TableOptions, write_episodes};
+pub use files::natural_order;
 pub use footage::Footage;
 pub use formats::{prm, rlds, roboarena};
 pub use inspect::{Inspection, inspect};

@@ -79,7 +79,7 @@ impl Options {
 /// Reads `LOW,HIGH`, for a command line.
 pub fn parse_scale(text: &str) -> Result<[f64; 2], &'static str> {
     let number = |part: &str| part.trim().parse::<f64>().ok().filter(|number| number.is_finite());
-    let ends = text.split_once("..").or_else(|| text.split_once([',', ':']));
+    let ends = text.split_once("..").or_else(|| text.split_once([',', ':'])).or_else(|| text.rsplit_once('-'));
     ends.and_then(|(low, high)| Some([number(low)?, number(high)?]))
         .filter(|[low, high]| low < high)
         .ok_or("write the lowest and the highest score, such as `0,1`")

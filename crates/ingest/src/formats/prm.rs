@@ -161,12 +161,12 @@ impl<'a> Fields<'a> {
             (_, Some(_)) => return Err(self.cell("progress_path").refuse("the path of a `.json` file")),
             _ => return Ok(None),
         };
-        let points = curve.get("progress").unwrap_or(&curve).as_array().filter(|points| !points.is_empty());
+        let points = curve.get("progress").unwrap_or(&curve).as_array();
         let values = points
             .and_then(|points| points.iter().map(|point| point.get("progress").unwrap_or(point).as_f64()).collect());
-        values.map(Some).ok_or_else(|| {
-            Error::input("the curve is empty, or holds something other than numbers").hint("write it as `[0, 0.4, 1]`")
-        })
+        values
+            .map(Some)
+            .ok_or_else(|| Error::input("the curve is not a list of numbers").hint("write it as `[0, 0.4, 1]`"))
     }
 }
 

@@ -48,9 +48,13 @@ fn window(text: &str) -> Result<Window, String> {
         return Ok(Window(Vec::new()));
     }
     let weight = |part: &str| part.trim().parse().ok().filter(|weight| (0.0..1e9).contains(weight));
-    let fits = |weights: &Vec<f64>| weights.len() % 2 == 1 && weights.len() <= MAX_WEIGHTS && weights.iter().sum::<f64>() > 0.0;
+    let fits = |weights: &Vec<f64>| {
+        weights.len() % 2 == 1 && weights.len() <= MAX_WEIGHTS && weights.iter().sum::<f64>() > 0.0
+    };
     let weights = text.split(',').map(weight).collect::<Option<_>>().filter(fits);
-    weights.map(Window).ok_or(format!("write an odd number of weights up to {MAX_WEIGHTS}, none negative and not all 0"))
+    weights
+        .map(Window)
+        .ok_or(format!("write an odd number of weights up to {MAX_WEIGHTS}, none negative and not all 0"))
 }
 
 fn threshold(text: &str) -> Result<f64, &'static str> {

@@ -60,8 +60,10 @@ impl Doctor {
         }
         let mut table = Table::new(["check", "status", ""]);
         checks.iter().for_each(|check| table.row([&check.name, check.status, &check.detail]));
-        let failed: Vec<&str> = checks.iter().filter(|check| check.status == "failed").map(|check| &*check.name).collect();
-        let failure = (!failed.is_empty()).then(|| Error::failed(format!("these checks failed: {}", failed.join(", "))));
+        let failed: Vec<&str> =
+            checks.iter().filter(|check| check.status == "failed").map(|check| &*check.name).collect();
+        let failure =
+            (!failed.is_empty()).then(|| Error::failed(format!("these checks failed: {}", failed.join(", "))));
         let advice = if self.model.is_empty() { "\nNo endpoint was contacted; name one with `--model M`." } else { "" };
         let json = json!({"version": env!("CARGO_PKG_VERSION"), "ok": failed.is_empty(), "checks": checks});
         Ok(Output::new(json, format!("{table}{advice}"))?.failing(failure))
@@ -83,7 +85,9 @@ impl Doctor {
         match caller.ask("doctor", &model, &[request], |_| Ok(()))?.pop().map(|answer| answer.outcome) {
             // A model that thinks first runs into the cap, and has still shown that it works.
             Some(Outcome::Answered(()) | Outcome::NonAnswer(Status::CutOff)) => Ok("answered".to_owned()),
-            Some(Outcome::NonAnswer(status)) => Err(Error::failed(format!("its reply is no answer ({})", status.name()))),
+            Some(Outcome::NonAnswer(status)) => {
+                Err(Error::failed(format!("its reply is no answer ({})", status.name())))
+            }
             Some(Outcome::Failed(cause)) => Err(Error::failed(cause)),
             Some(Outcome::Unsent) | None => Err(Error::failed("it was not asked")),
         }
@@ -123,7 +127,12 @@ fn key(variable: &str) -> Check {
     let key = std::env::var_os(variable).unwrap_or_default();
     match key.to_string_lossy().trim() {
         "" => Check::absent(variable, "not set"),
-        key if key.chars().all(|c| c.is_ascii_graphic() && !"\"'".contains(c)) => Check::of(variable, Ok("set".to_owned())),
-        _ => Check::of(variable, Err(Error::input("it holds spaces, quotes or other stray characters").hint("export it again"))),
+        key if key.chars().all(|c| c.is_ascii_graphic() && !"\"'".contains(c)) => {
+            Check::of(variable, Ok("set".to_owned()))
+        }
+        _ => Check::of(
+            variable,
+            Err(Error::input("it holds spaces, quotes or other stray characters").hint("export it again")),
+        ),
     }
 }

@@ -42,11 +42,11 @@ impl Output {
     }
 }
 
-<<<<<<< HEAD
 /// Each of `values` on a line of its own.
 pub fn lines(values: &[impl std::fmt::Display]) -> String {
     values.iter().map(|value| format!("{value}\n")).collect()
-=======
+}
+
 /// Refuses an output that would replace an input, or another output.
 pub fn refuse_overwrite(
     outputs: impl IntoIterator<Item = impl AsRef<Path>>,
@@ -64,7 +64,6 @@ pub fn refuse_overwrite(
         taken.push((path, "another output"));
     }
     Ok(())
->>>>>>> cf40331 (Add the assess command)
 }
 
 /// Text from datasets and models must not steer the terminal.

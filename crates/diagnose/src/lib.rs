@@ -20,6 +20,7 @@ mod annotated;
 mod choose;
 mod clips;
 mod config;
+mod coverage;
 mod items;
 mod negatives;
 mod plan;
@@ -30,6 +31,7 @@ mod vision;
 
 pub use account::Account;
 pub use config::{References, Size, SubtaskSource, SuiteConfig};
+pub use coverage::{Coverage, coverage};
 pub use negatives::Negative;
 pub use plan::{Inputs, Suites};
 pub use subtasks::GripperFn;

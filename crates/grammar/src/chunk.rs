@@ -237,7 +237,12 @@ impl<'a> Chunker<'a> {
             && self.sees(1, |t| t.word == "the")
             && self.sees(3, |t| t.is(One))
             && !self.sees(4, |t| t.sense.relation.is_some() || t.is(Modal));
-        if comma == 1 && self.sees(1, |t| t.sense.count.is_some()) && self.sees(2, |t| t.is(Of)) && self.sees(3, |t| t.is(Them)) && on_noun {
+        if comma == 1
+            && self.sees(1, |t| t.sense.count.is_some())
+            && self.sees(2, |t| t.is(Of))
+            && self.sees(3, |t| t.is(Them))
+            && on_noun
+        {
             self.mentions[id].counts.push(start + 1);
             self.at += 4 + usize::from(self.sees(4, |t| t.is(Comma)));
             self.awkward = true;
@@ -421,7 +426,8 @@ impl<'a> Chunker<'a> {
         let Some(verb) = sense.verb else {
             let unknown = sense.is_unknown() && !token.is_adverb() || sense.opaque;
             // Nouns turn into verbs freely: "oil the hinge".
-            let converted = sense.thing.is_some() && !sense.plural && !after_noun && self.sees(1, |t| t.is_any(&[The, It, Them]));
+            let converted =
+                sense.thing.is_some() && !sense.plural && !after_noun && self.sees(1, |t| t.is_any(&[The, It, Them]));
             let mood = match () {
                 _ if !unknown && !converted || after_verb => return None,
                 _ if object && !after_noun || object && !self.has_verb() => {
@@ -447,7 +453,15 @@ impl<'a> Chunker<'a> {
         let is_verb = match () {
             _ if predicate => !verb.base || verb.participle,
             _ if after_verb => object && verb.base && !ambiguous,
-            _ if object || sense.neutral && sense.thing.is_none() && verb.base && self.sees(1, |t| t.sense.relation.is_some() || t.sense.side.is_some()) && !after_noun => true,
+            _ if object
+                || sense.neutral
+                    && sense.thing.is_none()
+                    && verb.base
+                    && self.sees(1, |t| t.sense.relation.is_some() || t.sense.side.is_some())
+                    && !after_noun =>
+            {
+                true
+            }
             _ if first || commanded => {
                 !(ambiguous && self.sees(1, |t| t.is_any(&[Modal, Be, Possessive]))) && (verb.base || !ambiguous)
             }

@@ -251,12 +251,25 @@ impl Cutter<'_, '_> {
                 plain && mention.qualities.is_empty() && mention.sides.is_empty() && !mention.other
             };
             let has = self.text.tokens[..start].last().is_some_and(|t| t.is_among(&["have", "has", "no", "having"]));
-            let gives = self.open.verb.as_ref().is_some_and(|verb| ["give", "hand", "pass", "bring", "serve"].contains(&verb.lemma.as_str())) && self.text.mentions[first].span.end == start;
+            let gives = self
+                .open
+                .verb
+                .as_ref()
+                .is_some_and(|verb| ["give", "hand", "pass", "bring", "serve"].contains(&verb.lemma.as_str()))
+                && self.text.mentions[first].span.end == start;
             let described = &self.text.mentions[id];
             if gives {
-                self.open.places.push(Place::new(self.text.mentions[first].span.clone(), Relation::To, take(&mut self.open.nouns)));
+                self.open.places.push(Place::new(
+                    self.text.mentions[first].span.clone(),
+                    Relation::To,
+                    take(&mut self.open.nouns),
+                ));
                 self.text.awkward = true;
-            } else if self.open.copula && self.open.verb.is_none() && described.names.is_empty() && described.core.len() == described.qualities.len() {
+            } else if self.open.copula
+                && self.open.verb.is_none()
+                && described.names.is_empty()
+                && described.core.len() == described.qualities.len()
+            {
                 // "The cup is red".
                 let qualities = take(&mut self.text.mentions[id].qualities);
                 self.text.mentions[first].qualities.extend(qualities);
@@ -307,7 +320,9 @@ impl Cutter<'_, '_> {
         }
         place.fronted = self.open.nouns.is_empty() && self.open.verb.is_none() && !self.open.copula;
         // In "what you should grasp is the cup on the left", the place is part of what is named.
-        let named_last = self.open.verb.is_some() && !self.open.subject_first && self.open.nouns.last().is_some_and(|&id| self.text.mentions[id].span.end == place.span.start);
+        let named_last = self.open.verb.is_some()
+            && !self.open.subject_first
+            && self.open.nouns.last().is_some_and(|&id| self.text.mentions[id].span.end == place.span.start);
         place.predicated = self.open.copula && !named_last;
         self.open.places.push(place);
     }
@@ -428,7 +443,12 @@ fn leads(fragment: &Clause, rest: &[Clause], done: &[Clause]) -> bool {
         return false;
     };
     let fresh = fragment.joint.and || fragment.joint.then || previous.joint.bond.is_some() && previous.joint.stop;
-    let topic = fragment.nouns.is_empty() || fragment.joint.comma && !fragment.says_where() && (fragment.joint.and || fragment.joint.then) && !previous.says_where() && previous.verb.is_none();
+    let topic = fragment.nouns.is_empty()
+        || fragment.joint.comma
+            && !fragment.says_where()
+            && (fragment.joint.and || fragment.joint.then)
+            && !previous.says_where()
+            && previous.verb.is_none();
     if topic && next.verb.is_some() && !next.joint.and && !next.joint.then && next.joint.bond.is_none() && fresh {
         return true;
     }
@@ -489,7 +509,8 @@ fn trail(text: &mut Chunker, done: &mut Vec<Clause>, mut fragment: Clause) {
     let tool = previous.places.last().is_some_and(|place| place.relation == Relation::With);
     // "On the cylinder and cube" shares one article between two landmarks.
     let is_bare = |id: &MentionId| text.bare.contains(&text.mentions[*id].span.start);
-    let shares_article = fragment.nouns.iter().all(is_bare) && !previous.places.last().is_some_and(|place| place.marks.iter().all(is_bare));
+    let shares_article = fragment.nouns.iter().all(is_bare)
+        && !previous.places.last().is_some_and(|place| place.marks.iter().all(is_bare));
     if !own
         && !fragment.joint.then
         && ((moves || tool) && !takes || shares_article)

@@ -104,8 +104,13 @@ impl Reading<'_> {
     fn affected(&self, act: &Act) -> Vec<usize> {
         let mut objects = self.entities(&act.objects);
         if self.does(act, &["stir", "shake", "mix", "whisk", "heat", "cover"]) {
-            let filled = self.links().into_iter().filter(|link| link.relation == crate::sense::Relation::In).filter_map(|link| Some([link.subject, link.mark?]));
-            objects.extend(filled.filter(|pair| pair.iter().any(|id| objects.contains(id))).flatten().collect::<Vec<_>>());
+            let filled = self
+                .links()
+                .into_iter()
+                .filter(|link| link.relation == crate::sense::Relation::In)
+                .filter_map(|link| Some([link.subject, link.mark?]));
+            objects
+                .extend(filled.filter(|pair| pair.iter().any(|id| objects.contains(id))).flatten().collect::<Vec<_>>());
         }
         objects
     }

@@ -231,7 +231,9 @@ impl<'a> View<'a> {
                 })
             };
             let opposed = spare().any(|(_, other)| lexicon.qualities_clash(quality, other));
-            if spare().any(|(_, other)| lexicon.qualities_alike(quality, other)) || !opposed && self.theirs.tokens.iter().any(implied) {
+            if spare().any(|(_, other)| lexicon.qualities_alike(quality, other))
+                || !opposed && self.theirs.tokens.iter().any(implied)
+            {
                 continue;
             }
             let fault = if token.sense.manner { "constraint" } else { "attribute" };
@@ -271,7 +273,8 @@ impl<'a> View<'a> {
             .iter()
             .enumerate()
             .filter(move |(at, token)| !verbs.contains(at) && token.sense.function.is_none());
-        tokens.filter_map(|(_, token)| Some((token, token.sense.side.or(token.sense.relation.and_then(Relation::side))?)))
+        tokens
+            .filter_map(|(_, token)| Some((token, token.sense.side.or(token.sense.relation.and_then(Relation::side))?)))
     }
 
     pub fn sides(self) -> Check {

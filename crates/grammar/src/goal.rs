@@ -146,7 +146,8 @@ impl Reading<'_> {
             states.extend(self.result(last, &phrases[implied]).map(|predicate| state(predicate, true)));
         }
         if node.acts.iter().any(|act| act.verb.is_some()) {
-            let lasts = !self.does(last, FLEETING) && self.kind(last) != Some(Kind::Put)
+            let lasts = !self.does(last, FLEETING)
+                && self.kind(last) != Some(Kind::Put)
                 && !self.takes(last)
                 && node.asides.is_empty()
                 && node.acts.len() == implied + 1;

@@ -316,7 +316,10 @@ impl Reading<'_> {
         let wet = |act: &Act| self.does(act, &["wash", "rinse", "fill", "soak", "scrub"]);
         let heats = |act: &Act| self.does(act, &["heat", "cook", "boil", "stir"]);
         let shared = meet(&around_a, &around_b);
-        let covers = |act: &Act, objects| is(objects, LIDS) && act.goal().is_none_or(|goal| goal.relation != Relation::In || self.does(act, &["insert"]));
+        let covers = |act: &Act, objects| {
+            is(objects, LIDS)
+                && act.goal().is_none_or(|goal| goal.relation != Relation::In || self.does(act, &["insert"]))
+        };
         let rearranges = |x: &Act, y: &Act| {
             meet(
                 &marks(x, Role::Start, None),

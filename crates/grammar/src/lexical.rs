@@ -34,7 +34,13 @@ impl Reading<'_> {
             fixes.extend(
                 act.verb
                     .iter()
-                    .filter(|verb| verb.mood != Mood::State && self.form(act) == Form::Base && !verb.lemma.starts_with("let ") && !act.aside && self.tokens[verb.token].sense.verb.is_some())
+                    .filter(|verb| {
+                        verb.mood != Mood::State
+                            && self.form(act) == Form::Base
+                            && !verb.lemma.starts_with("let ")
+                            && !act.aside
+                            && self.tokens[verb.token].sense.verb.is_some()
+                    })
                     .filter(|verb| verb.mood != Mood::Base || verb.lemma == "pick" || act.elided || self.runs_on(act))
                     .flat_map(|_| self.verb_edits(act, &self.phrase(act).verb)),
             );
@@ -93,14 +99,20 @@ impl Reading<'_> {
     pub fn opens_with_command(&self) -> bool {
         let go = usize::from(self.tokens.first().is_some_and(|token| token.word == "go" && token.is(Light)));
         self.acts.first().is_some_and(|act| {
-            !act.stated && act.verb.as_ref().is_some_and(|verb| (verb.token == go || act.places.iter().any(|place| place.span.start == 1 && self.tokens[0].word == "use")) && verb.mood != Mood::Gerund)
+            !act.stated
+                && act.verb.as_ref().is_some_and(|verb| {
+                    (verb.token == go
+                        || act.places.iter().any(|place| place.span.start == 1 && self.tokens[0].word == "use"))
+                        && verb.mood != Mood::Gerund
+                })
         })
     }
 
     /// Whether the act follows another without a word or a mark between them.
     fn runs_on(&self, act: &Act) -> bool {
         let joint = act.joint;
-        !(joint.stop || joint.comma || joint.and || joint.then || joint.bond.is_some() || act.stated) && act.verb.as_ref().is_some_and(|verb| verb.token == act.span.start && verb.token > 0)
+        !(joint.stop || joint.comma || joint.and || joint.then || joint.bond.is_some() || act.stated)
+            && act.verb.as_ref().is_some_and(|verb| verb.token == act.span.start && verb.token > 0)
     }
 
     fn form(&self, act: &Act) -> Form {
@@ -130,7 +142,10 @@ impl Reading<'_> {
             .iter()
             .map(|&id| &self.mentions[id])
             .find(|mention| mention.pronoun && mention.span.start == old.token + 1);
-        let unsaid = act.elided && !act.stated && !act.aside && act.objects.first().is_some_and(|&id| self.mentions[id].span.start < old.token);
+        let unsaid = act.elided
+            && !act.stated
+            && !act.aside
+            && act.objects.first().is_some_and(|&id| self.mentions[id].span.start < old.token);
         let words = match () {
             _ if unsaid => spaced([head, self.phrase(act).pronoun(), particle]),
             _ if pronoun.is_some() => head.to_owned(),
@@ -182,7 +197,9 @@ impl Reading<'_> {
             {
                 Vec::new()
             }
-            "put" if goal.is_none_or(|goal| goal.relation.is_support()) || goal_word.ends_with("to") => listed(&["put", "place", "set"]),
+            "put" if goal.is_none_or(|goal| goal.relation.is_support()) || goal_word.ends_with("to") => {
+                listed(&["put", "place", "set"])
+            }
             "move" if verb.lemma != "move" && !action.words.contains(&verb.lemma) => Vec::new(),
             "move"
                 if goal.is_none_or(|goal| goal.marks.is_empty())
@@ -190,7 +207,9 @@ impl Reading<'_> {
             {
                 listed(&["move", "shift"])
             }
-            "move" if goal.is_some_and(|goal| goal.relation != Relation::To || !goal.sides.is_empty()) => listed(&["move", "shift", "bring", "reposition"]),
+            "move" if goal.is_some_and(|goal| goal.relation != Relation::To || !goal.sides.is_empty()) => {
+                listed(&["move", "shift", "bring", "reposition"])
+            }
             "take" | "raise" | "grasp" | "remove" if goal.is_some() => Vec::new(),
             "take" | "remove" if act.with_role(Role::Start).any(|place| place.marks.is_empty()) => Vec::new(),
             "remove" if sourced => listed(&["remove", "take", "lift"]),

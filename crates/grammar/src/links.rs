@@ -65,7 +65,6 @@ impl Reading<'_> {
                         moved: false,
                         ..link
                     };
-                
                 } else if empties
                     || act.is_some_and(|act| act.verb.as_ref().is_some_and(|verb| verb.lemma == "get"))
                         && !place.relation.is_source()
@@ -77,8 +76,9 @@ impl Reading<'_> {
                     && place.sides.iter().all(|&at| {
                         self.tokens[at].word == "top" && !self.tokens.get(at + 1).is_some_and(|t| t.sense.region)
                     })
-                    {
-                    (link.relation, link.sides) = (if link.relation.is_source() { Relation::Off } else { Relation::On }, Vec::new());
+                {
+                    (link.relation, link.sides) =
+                        (if link.relation.is_source() { Relation::Off } else { Relation::On }, Vec::new());
                 }
                 links.push(link);
             }
@@ -174,8 +174,12 @@ impl Matching<'_> {
                     ],
                 )
         });
-        let plain = |reading: &Reading, link: &Link| reading.tokens[link.place.span.start].is_among(&["in", "into", "on", "onto"]);
-        let shallow = shallow && (plain(ours, a) && plain(theirs, b) || a.mark.is_some_and(|mark| ours.is_a(mark, &["plate", "tray", "rack", "dish"])));
+        let plain = |reading: &Reading, link: &Link| {
+            reading.tokens[link.place.span.start].is_among(&["in", "into", "on", "onto"])
+        };
+        let shallow = shallow
+            && (plain(ours, a) && plain(theirs, b)
+                || a.mark.is_some_and(|mark| ours.is_a(mark, &["plate", "tray", "rack", "dish"])));
         // "On the left of the tray" and "on the left tray" are told apart by their things, not here.
         let with_own = |reading: &Reading, link: &Link| -> Vec<Side> {
             link.mark.iter().flat_map(|&mark| reading.entity(mark).sides).chain(link.sides.clone()).collect()
@@ -217,7 +221,9 @@ impl Matching<'_> {
         };
         let landmark = |b: &&Link| match (a.mark, b.mark) {
             (Some(x), Some(y)) => self.touches(x, y),
-            (None, None) if a.sides.is_empty() && b.sides.is_empty() => [a, b].iter().all(|link| matches!(link.relation, Relation::Toward | Relation::Away)),
+            (None, None) if a.sides.is_empty() && b.sides.is_empty() => {
+                [a, b].iter().all(|link| matches!(link.relation, Relation::Toward | Relation::Away))
+            }
             _ => !a.sides.is_empty() && !b.sides.is_empty(),
         };
         let rivals: Vec<&Link> = theirs.iter().filter(landmark).collect();

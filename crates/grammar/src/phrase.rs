@@ -117,7 +117,11 @@ impl Chunker<'_> {
             self.bare.push(start);
         }
         // In "both the cup and the plate", the first word belongs to the list.
-        if self.tokens[start].word == "both" && self.sees(0, |t| t.is(And)) && (!mention.plural || self.sees(1, Token::opens_mention)) && self.at > start + 1 {
+        if self.tokens[start].word == "both"
+            && self.sees(0, |t| t.is(And))
+            && (!mention.plural || self.sees(1, Token::opens_mention))
+            && self.at > start + 1
+        {
             mention.counts.clear();
             start += 1;
         }
@@ -243,7 +247,10 @@ impl Chunker<'_> {
     fn joins_flavours(&self, mention: &Mention) -> bool {
         let flavour = |at: usize| at < self.tokens.len() && self.is_a(at, &["food"]);
         let determined = mention.names.len() == 1 && self.sees_back(2, |t| t.is_any(&[The, A]));
-        determined && flavour(self.at - 1) && flavour(self.at + 1) && self.sees(2, |t| t.sense.thing.is_some() && is_plain(t))
+        determined
+            && flavour(self.at - 1)
+            && flavour(self.at + 1)
+            && self.sees(2, |t| t.sense.thing.is_some() && is_plain(t))
     }
 
     /// Whether an "and" or a comma here stands between two adjectives of one noun.

@@ -158,7 +158,11 @@ impl<'a> Reading<'a> {
             let describes = clause.copula
                 && !clause.wanted
                 && clause.joint.bond.is_none()
-                && clause.verb.as_ref().is_none_or(|verb| verb.mood != Mood::Base && clause.subject_first && !self.tokens[clause.span.clone()].iter().any(|t| t.is_among(&["to", "be"])))
+                && clause.verb.as_ref().is_none_or(|verb| {
+                    verb.mood != Mood::Base
+                        && clause.subject_first
+                        && !self.tokens[clause.span.clone()].iter().any(|t| t.is_among(&["to", "be"]))
+                })
                 && commands[at..].contains(&true);
             let empty =
                 clause.verb.is_none() && clause.places.iter().all(|place| place.relative) && clause.details.is_empty();
@@ -167,8 +171,9 @@ impl<'a> Reading<'a> {
             }
             if clause.joint.bond == Some(Bond::Except) && clause.verb.is_none() && !clause.nouns.is_empty() {
                 self.rule_out(clause);
-            } else if describes || clause.verb.is_none()
-                && (clause.uses || clause.scenery || empty && (clause.copula || clause.places.is_empty()))
+            } else if describes
+                || clause.verb.is_none()
+                    && (clause.uses || clause.scenery || empty && (clause.copula || clause.places.is_empty()))
             {
                 self.set_scene(&mut clause);
                 carried = Some(clause);
@@ -204,7 +209,12 @@ impl<'a> Reading<'a> {
         let Clause { span, joint, verb, nouns, mut places, details, gapped, .. } = clause;
         let mut negated = clause.negated != matches!(joint.bond, Some(Bond::Without | Bond::Except));
         // "Should no longer be in the box" asks to take it out.
-        if negated && verb.is_none() && !places.is_empty() && places.iter().all(|place| place.relation.is_support() && !place.marks.is_empty()) && self.tokens[span.clone()].iter().any(|t| t.is_among(&["no longer", "anymore", "any more"])) {
+        if negated
+            && verb.is_none()
+            && !places.is_empty()
+            && places.iter().all(|place| place.relation.is_support() && !place.marks.is_empty())
+            && self.tokens[span.clone()].iter().any(|t| t.is_among(&["no longer", "anymore", "any more"]))
+        {
             places.iter_mut().for_each(|place| place.relation = Relation::From);
             (negated, self.awkward) = (false, true);
         }
@@ -223,14 +233,18 @@ impl<'a> Reading<'a> {
             self.doubts.push("a clause has no verb".into());
         }
         if self.does(&act, &["hang"]) {
-            act.places.iter_mut().filter(|place| place.relation == Relation::From).for_each(|place| place.relation = Relation::On);
+            act.places
+                .iter_mut()
+                .filter(|place| place.relation == Relation::From)
+                .for_each(|place| place.relation = Relation::On);
         }
         self.attach_places(&mut act);
         let region = |&id: &MentionId| self.mentions[id].head().is_some_and(|head| self.tokens[head].word == "side");
         if self.does(&act, &["put"]) && act.places.is_empty() && act.objects.iter().any(region) {
             self.doubts.push("it does not say what goes where".into());
         }
-        let loose_end = |place: &Place| place.relation == Relation::To && place.span.len() == 1 && place.sides.is_empty();
+        let loose_end =
+            |place: &Place| place.relation == Relation::To && place.span.len() == 1 && place.sides.is_empty();
         self.awkward |= self.does(&act, &["grasp"]) && act.goal().is_some() || act.places.iter().any(loose_end);
         self.refine(&mut act);
         // "Move it so that it is near the pan" is one act.
@@ -409,7 +423,12 @@ impl<'a> Reading<'a> {
             "push" | "slide" if on(&["drawer"]) && bare(Relation::In).is_some() => ("close", bare(Relation::In)),
             "push" if on(&["button", "key", "pedal"]) && act.goal().is_none() => ("press", None),
             "draw" | "pull" | "tug" | "take" | "get" if sourced => ("remove", None),
-            "draw" if on(&["curtain", "blind", "furniture", "container"]) || act.places.iter().any(|place| place.relation == Relation::Toward) => ("pull", None),
+            "draw"
+                if on(&["curtain", "blind", "furniture", "container"])
+                    || act.places.iter().any(|place| place.relation == Relation::Toward) =>
+            {
+                ("pull", None)
+            }
             "tip" if act.places.is_empty() => ("tilt", None),
             "turn" if act.details.iter().any(|span| self.tokens[span.start].sense.state.is_some()) => ("flip", None),
             "spread" if act.places.is_empty() && on(&["textile", "clothing"]) => ("unfold", None),

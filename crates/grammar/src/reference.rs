@@ -171,7 +171,9 @@ impl Reading<'_> {
             let implied = place.marks.is_empty()
                 && place.sides.is_empty()
                 && place.span.len() == 1
-                && (place.relation.is_definite() || place.relation == Relation::At || place.relation == Relation::Out && at > 0 && self.does(&self.acts[at - 1], &["open", "unzip"]));
+                && (place.relation.is_definite()
+                    || place.relation == Relation::At
+                    || place.relation == Relation::Out && at > 0 && self.does(&self.acts[at - 1], &["open", "unzip"]));
             if pronoun.is_none() && !implied {
                 continue;
             }
@@ -180,7 +182,9 @@ impl Reading<'_> {
                 |ids: Vec<MentionId>| -> Vec<MentionId> { ids.into_iter().filter(|id| !own.contains(id)).collect() };
             let scenery = self.scenery.iter().rfind(|(before, id)| *before == at && !own.contains(id));
             let mut meant: Vec<MentionId> = scenery.map(|&(_, id)| id).into_iter().collect();
-            let later = self.acts[at + 1..].iter().take(usize::from(act.joint.bond.is_some() && (pronoun.is_some() || place.relation == Relation::In)));
+            let later = self.acts[at + 1..]
+                .iter()
+                .take(usize::from(act.joint.bond.is_some() && (pronoun.is_some() || place.relation == Relation::In)));
             for other in self.acts[..at].iter().rev().chain(later) {
                 if !meant.is_empty() {
                     break;

@@ -39,7 +39,6 @@ const CHATTER: &[&str] = &[
     "translation",
     "step 1",
     "option",
-    
     "let me",
     "i hope",
     "i think",
@@ -157,7 +156,7 @@ pub(crate) fn disfluent(original: &Reading, candidate: &Reading) -> Option<Strin
     {
         return Some(format!("it has markup (`{}`)", mark.escape_default()));
     }
-    
+
     let most = |words: &[String]| {
         words.windows(3).map(|run| words.windows(3).filter(|other| *other == run).count()).max().unwrap_or(0)
     };

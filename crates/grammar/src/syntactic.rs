@@ -144,13 +144,19 @@ impl Reading<'_> {
     fn step_variants(&self, node: &Node, phrases: &[Phrase]) -> Vec<String> {
         match (&node.acts[..], phrases) {
             ([act], [phrase]) => self.act_variants(act, phrase, !node.asides.is_empty()),
-            ([first, act], [a, b]) => {
+            ([first, _], [a, b]) => {
                 let mut texts = self.sequences(std::slice::from_ref(a), std::slice::from_ref(b), IN_SEQUENCE);
-                if b.object == b.pronoun() && node.asides.is_empty() && first.places.is_empty() && first.objects.iter().all(|&id| self.mentions[id].span == self.mentions[id].core) && !first.elided && !first.objects.iter().any(|&id| self.mentions[id].pronoun) {
+                if b.object == b.pronoun()
+                    && node.asides.is_empty()
+                    && first.places.is_empty()
+                    && first.objects.iter().all(|&id| self.mentions[id].span == self.mentions[id].core)
+                    && !first.elided
+                    && !first.objects.iter().any(|&id| self.mentions[id].pronoun)
+                {
                     let (a, b) = (a.with_object(a.pronoun()), b.with_object(&a.object));
                     texts.extend(self.sequences(&[a], &[b], &[REVERSED[0], REVERSED[2], REVERSED[3]]));
                 }
-                
+
                 texts
             }
             _ => Vec::new(),
@@ -261,10 +267,12 @@ impl Reading<'_> {
             }
             let command = rest.say(self.lexicon, Form::Base);
             texts.push(format!("{words}, {command}"));
-            if let Some(spot) = self
-                .resting_place(place)
-                .filter(|_| place.role == Role::Goal && place.marks.len() == 1 && rest.tail.is_empty() && self.does(act, &["put", "move", "stack", "drop", "hang"]))
-            {
+            if let Some(spot) = self.resting_place(place).filter(|_| {
+                place.role == Role::Goal
+                    && place.marks.len() == 1
+                    && rest.tail.is_empty()
+                    && self.does(act, &["put", "move", "stack", "drop", "hang"])
+            }) {
                 texts.extend([
                     format!("{spot} is where you should {command}"),
                     format!("the place to {command} is {spot}"),

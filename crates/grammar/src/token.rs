@@ -238,10 +238,27 @@ fn disambiguate(tokens: &mut [Token], at: usize) {
         "form" if !opens || at == 0 => Sense { relation: None, ..sense },
         "form" => Sense { verb: None, ..sense },
         "go" if !after(&[Modal]) && next.is_some_and(|token| token.sense.side.is_some()) => sense,
-        "just" | "only" if !after(&[The]) && next.is_some_and(|token| token.sense.verb.is_some_and(|verb| verb.base)) && (at == 0 || after(&[Stop, And, Comma, Then, You])) => function(Filler),
-        "but" if tokens[..at].iter().rev().take(3).any(|token| token.sense.count == Some(Count::All)) && opens => function(Except),
-        "for" if opens && tokens[..at].iter().any(|token| ["swap", "exchang", "trad", "substitut"].iter().any(|verb| token.word.starts_with(verb))) => Sense { relation: Some(Relation::With), ..Sense::default() },
-        "nearest" | "closest" if before(&[The, Its, You]) => Sense { relation: Some(Relation::Near), ..Sense::default() },
+        "just" | "only"
+            if !after(&[The])
+                && next.is_some_and(|token| token.sense.verb.is_some_and(|verb| verb.base))
+                && (at == 0 || after(&[Stop, And, Comma, Then, You])) =>
+        {
+            function(Filler)
+        }
+        "but" if tokens[..at].iter().rev().take(3).any(|token| token.sense.count == Some(Count::All)) && opens => {
+            function(Except)
+        }
+        "for"
+            if opens
+                && tokens[..at].iter().any(|token| {
+                    ["swap", "exchang", "trad", "substitut"].iter().any(|verb| token.word.starts_with(verb))
+                }) =>
+        {
+            Sense { relation: Some(Relation::With), ..Sense::default() }
+        }
+        "nearest" | "closest" if before(&[The, Its, You]) => {
+            Sense { relation: Some(Relation::Near), ..Sense::default() }
+        }
         "go" if next_relation.is_none() || after(&[Modal]) => {
             function(if after(&[Modal]) && next.is_none_or(|token| token.sense.verb.is_none()) { Be } else { Light })
         }

@@ -225,7 +225,9 @@ impl Reading<'_> {
             Some(verb) if verb.lemma == "pick" && verb.action == self.lexicon.action_named("take") => {
                 "pick up".to_owned()
             }
-            Some(verb) if verb.lemma.starts_with("let ") && verb.lemma.contains("go") && !object.is_empty() => "let go of".to_owned(),
+            Some(verb) if verb.lemma.starts_with("let ") && verb.lemma.contains("go") && !object.is_empty() => {
+                "let go of".to_owned()
+            }
             Some(verb) => verb.lemma.clone(),
             None if act.goal().is_none() && act.with_role(Role::Start).next().is_some() => "take".to_owned(),
             None => "put".to_owned(),
@@ -283,7 +285,7 @@ impl Reading<'_> {
             {
                 phrase.object = phrase.pronoun().to_owned();
             }
-            
+
             phrases.push(phrase);
         }
         if let Some(last) = phrases.last_mut() {

@@ -185,7 +185,11 @@ impl Table {
     }
 }
 
-fn choice<T: Copy, const N: usize>(cell: Cell, all: [T; N], name: fn(T) -> &'static str) -> Result<Option<T>> {
+pub(crate) fn choice<T: Copy, const N: usize>(
+    cell: Cell,
+    all: [T; N],
+    name: fn(T) -> &'static str,
+) -> Result<Option<T>> {
     let Some(text) = cell.present() else { return Ok(None) };
     let found = all.into_iter().find(|choice| name(*choice).eq_ignore_ascii_case(&text));
     found.map(Some).ok_or_else(|| cell.refuse(&format!("one of {}", all.map(name).join(", "))))

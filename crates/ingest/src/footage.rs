@@ -1,4 +1,5 @@
 use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -6,11 +7,12 @@ use bytes::Bytes;
 use rewardsmith_core::rows::Reject;
 use rewardsmith_core::{Episode, Error, ErrorKind, Result};
 use rewardsmith_media::View;
+use serde::{Deserialize, Serialize};
 
 use crate::catalog::STAGE;
 use crate::files::Files;
-use crate::scan::{BAD_HINT, Found, Track};
-use crate::{SourceConfig, States};
+use crate::scan::{BAD_HINT, Found, Track, open_all};
+use crate::{ScanOptions, SourceConfig, States};
 
 /// The frames and states of a catalog's episodes, read from their sources on demand. Its calls block.
 pub struct Footage(HashMap<String, Take>);
@@ -25,6 +27,15 @@ pub(crate) struct Reel {
 
 struct Take {
     reel: Arc<Reel>,
+    source_ref: String,
+    track: Track,
+}
+
+/// Where one episode's frames are, for a process that has not scanned its source.
+#[derive(Serialize, Deserialize)]
+pub struct Bookmark {
+    pub id: String,
+    source: String,
     source_ref: String,
     track: Track,
 }
@@ -50,6 +61,35 @@ impl Footage {
         };
         let (episodes, takes) = found.into_iter().map(split).unzip();
         (episodes, Self(takes))
+    }
+
+    /// The footage of the marked episodes alone.
+    pub fn restore(configs: &[SourceConfig], base: &Path, options: &ScanOptions, marks: Vec<Bookmark>) -> Result<Self> {
+        let mut used = configs.to_vec();
+        used.retain(|config| marks.iter().any(|mark| mark.source == config.name));
+        let sources = open_all(&used, base, options)?.into_iter();
+        let reels: HashMap<String, Arc<Reel>> =
+            sources.map(|source| (source.config.name.clone(), Reel::new(source.files, source.config, 0))).collect();
+        let take = |Bookmark { id, source, source_ref, track }| {
+            let reel = reels.get(&source).ok_or_else(|| Error::failed(format!("there is no source `{source}`")))?;
+            Ok((id, Take { reel: reel.clone(), source_ref, track }))
+        };
+        marks.into_iter().map(take).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn bookmark(&self, id: &str) -> Result<Bookmark> {
+        let Take { reel, source_ref, track } = self.take(id)?;
+        Ok(Bookmark {
+            id: id.to_owned(),
+            source: reel.config.name.clone(),
+            source_ref: source_ref.clone(),
+            track: track.clone(),
+        })
+    }
+
+    /// The source and file that hold an episode's frames.
+    pub fn file_of(&self, id: &str) -> Option<(&str, &str)> {
+        self.0.get(id).map(|take| (take.reel.config.name.as_str(), take.track.camera.stream.path()))
     }
 
     fn take(&self, id: &str) -> Result<&Take> {

@@ -30,7 +30,7 @@ pub use config::{Domain, Format, Sample, SourceConfig};
 pub use detect::{check, locate};
 pub use export::{TableOptions, write_episodes};
 pub use files::natural_order;
-pub use footage::Footage;
+pub use footage::{Bookmark, Footage};
 pub use formats::{prm, rlds, roboarena};
 pub use inspect::{Inspection, inspect};
 pub use reader::About;

@@ -60,7 +60,7 @@ pub(crate) struct Found {
 }
 
 /// How to get an episode's frames and states.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Track {
     pub camera: Camera,
     pub probe: Probe,

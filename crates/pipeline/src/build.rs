@@ -85,6 +85,7 @@ pub fn build(mut pipeline: Pipeline, progress: Arc<dyn Progress>) -> Result<Buil
         locks::save(&release, &pipeline.lock_path)?;
         pipeline.keep_receipt(&release, &built)?;
     }
+    pipeline.clear_work()?;
     Ok(built)
 }
 

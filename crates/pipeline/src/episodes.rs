@@ -7,8 +7,9 @@ use rewardsmith_core::{Episode, Error, Result, Tally};
 use rewardsmith_diagnose::Summary;
 use rewardsmith_release::{Table, Writer};
 
-use crate::Pipeline;
+use crate::cluster::Packs;
 use crate::design::{Design, Ledger};
+use crate::{Executor, Pipeline};
 
 const STAGE: &str = "frames";
 
@@ -66,10 +67,13 @@ impl Sink<'_> {
 }
 
 impl Pipeline {
-    fn decode(&self, design: &Design, Job { episode, own, further, .. }: &Job) -> Result<Rows> {
+    fn decode(&self, design: &Design, packs: Option<&Packs>, Job { episode, own, further, .. }: &Job) -> Result<Rows> {
         check_interrupt()?;
-        let mut images =
-            self.frames(&design.footage, episode, &[own.as_slice(), further].concat())?.into_iter().map(Image::from);
+        let images = match packs {
+            Some(packs) => packs.frames(&episode.id)?,
+            None => self.frames(&design.footage, episode, &[own.as_slice(), further].concat())?,
+        };
+        let mut images = images.into_iter().map(Image::from);
         let states = if self.recipe.frames.states {
             design.footage.states(&episode.id)?.map(|states| states.joints)
         } else {
@@ -113,13 +117,15 @@ impl Pipeline {
         let mut sink =
             Sink { design, writer, summary: design.suites.summary(), tally: Tally::new(STAGE), rejects: Vec::new() };
         let keeps_all = sink.summary.suites.is_empty();
+        let in_tasks = self.options.executor != Executor::Local;
+        let packs = in_tasks.then(|| self.extract_in_tasks(design, keeps_all, progress)).transpose()?;
         progress.begin(STAGE, design.episodes.len() as u64);
         for mut episodes in design.episodes.chunk_by(|a, b| a.split == b.split) {
             let (split, mut decoded) = (episodes[0].split.as_str(), Vec::new());
             while !episodes.is_empty() || !decoded.is_empty() {
                 let decode = |job| {
                     let job: Job = job;
-                    let rows = (keeps_all || !job.items.is_empty()).then(|| self.decode(design, &job));
+                    let rows = (keeps_all || !job.items.is_empty()).then(|| self.decode(design, packs.as_ref(), &job));
                     progress.advance(1);
                     (job, rows)
                 };

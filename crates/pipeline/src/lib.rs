@@ -4,6 +4,7 @@
 //! Nothing here knows a terminal.
 
 mod build;
+mod cluster;
 mod design;
 mod episodes;
 mod evidence;
@@ -20,6 +21,7 @@ mod shortcut;
 mod wordings;
 
 pub use build::{Built, build};
+pub use cluster::{ClusterConfig, Executor, run_task};
 pub use file::PipelineFile;
 pub use init::{Start, init};
 pub use models::Models;

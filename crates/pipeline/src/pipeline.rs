@@ -11,7 +11,7 @@ use rewardsmith_models::{Budget, Caller, Mode, Model};
 use rewardsmith_release::Destination;
 use rewardsmith_release::lock::Lock;
 
-use crate::{Models, PipelineFile, Recipe, Workshop, locks};
+use crate::{Executor, Models, PipelineFile, Recipe, Workshop, locks};
 
 /// What the command line adds to a pipeline file.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +21,7 @@ pub struct Options {
     pub lock: Option<PathBuf>,
     pub locked: bool,
     pub offline: bool,
+    pub executor: Executor,
     /// Each cap that is set replaces the pipeline's.
     pub budget: Budget,
 }
@@ -109,6 +110,8 @@ fn check_values(file: &PipelineFile, recipe: &Recipe) -> Result<()> {
     file.blame(&["frames"], within("max_side", recipe.frames.max_side, 16..=8192))?;
     file.blame(&["validate"], within("self_test", recipe.validate.self_test, 0..=100_000))?;
     file.blame(&["validate"], within("audit_sample", recipe.validate.audit_sample, 0..=100_000))?;
+    file.blame(&["cluster"], within("tasks", recipe.cluster.tasks, 1..=1000))?;
+    file.blame(&["cluster"], within("attempts", recipe.cluster.attempts, 1..=100))?;
     file.blame(&["splits"], recipe.splits.check())?;
     file.blame(&["rebalance"], recipe.rebalance.check())?;
     file.blame(&["suites"], recipe.suites.check())?;

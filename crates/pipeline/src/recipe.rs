@@ -60,6 +60,8 @@ pub struct Recipe {
     pub models: BTreeMap<String, Settings>,
     #[serde(default)]
     pub budget: Budget,
+    #[serde(default)]
+    pub cluster: crate::ClusterConfig,
 }
 
 impl Recipe {

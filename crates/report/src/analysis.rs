@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use rewardsmith_core::{Error, Result};
 use rewardsmith_metrics::RESAMPLES;
 use rewardsmith_metrics::reward::{
-    Correlation, Difference, Estimates, Figure, METRICS, Metric, Outcome, Resampler, Suite, View, correlate, differences,
+    Correlation, Difference, Estimates, Figure, METRICS, Metric, Outcome, Resampler, Suite, View, correlate,
+    differences,
 };
 use serde::Serialize;
 
@@ -39,9 +40,15 @@ impl Default for Settings {
 
 impl Settings {
     pub(crate) fn check(&self) -> Result<()> {
-        let limits = [("--resamples", self.resamples, 100, 100_000), ("--k", self.k, 2, 1000), ("--best-of", self.best_of, 2, 1000)];
+        let limits = [
+            ("--resamples", self.resamples, 100, 100_000),
+            ("--k", self.k, 2, 1000),
+            ("--best-of", self.best_of, 2, 1000),
+        ];
         match limits.into_iter().find(|(_, value, low, high)| !(low..=high).contains(&value)) {
-            Some((flag, value, low, high)) => Err(Error::input(format!("`{flag}` is {value}")).hint(format!("give {low} to {high}"))),
+            Some((flag, value, low, high)) => {
+                Err(Error::input(format!("`{flag}` is {value}")).hint(format!("give {low} to {high}")))
+            }
             None => Ok(()),
         }
     }
@@ -127,7 +134,10 @@ pub(crate) struct Comparison {
 }
 
 pub(crate) fn figures(estimates: &Estimates) -> Figures {
-    estimates.iter().filter_map(|(name, estimate)| Some((name.clone(), estimate.figure(Metric::of(name)?.range)))).collect()
+    estimates
+        .iter()
+        .filter_map(|(name, estimate)| Some((name.clone(), estimate.figure(Metric::of(name)?.range))))
+        .collect()
 }
 
 impl Loaded {
@@ -136,7 +146,14 @@ impl Loaded {
     }
 
     pub(crate) fn view<'a>(&'a self, entrant: &'a Entrant, resampler: &'a Resampler, settings: &Settings) -> View<'a> {
-        View { bench: &self.known.bench, scores: &entrant.scores, resampler, episodes: &self.episodes, k: settings.k, best_of: settings.best_of }
+        View {
+            bench: &self.known.bench,
+            scores: &entrant.scores,
+            resampler,
+            episodes: &self.episodes,
+            k: settings.k,
+            best_of: settings.best_of,
+        }
     }
 
     fn item_numbers(&self) -> impl Iterator<Item = usize> {
@@ -153,7 +170,9 @@ impl Loaded {
                     coverage.unsupported += 1;
                     coverage.optional += u64::from(self.known.bench.items[number].suite == Suite::Subtask);
                 }
-                Status::Failed(status) => *coverage.failed.entry(entrant.failures[status as usize].clone()).or_default() += 1,
+                Status::Failed(status) => {
+                    *coverage.failed.entry(entrant.failures[status as usize].clone()).or_default() += 1
+                }
             }
             coverage.asked += 1;
         }
@@ -164,13 +183,21 @@ impl Loaded {
     pub(crate) fn suites(&self, entrant: &Entrant) -> [u32; 2] {
         self.item_numbers().fold([0, 0], |[present, scored], number| {
             let suite = self.known.bench.items[number].suite.bit();
-            [present | suite, if matches!(entrant.statuses[number], Status::Answered | Status::Failed(_)) { scored | suite } else { scored }]
+            [
+                present | suite,
+                if matches!(entrant.statuses[number], Status::Answered | Status::Failed(_)) {
+                    scored | suite
+                } else {
+                    scored
+                },
+            ]
         })
     }
 
     pub fn analyse(&self, settings: Settings) -> Result<Analysis> {
         settings.check()?;
-        let bad_paraphrases = settings.audit.as_deref().map(|file| Audited::read(file, &self.known.release)).transpose()?;
+        let bad_paraphrases =
+            settings.audit.as_deref().map(|file| Audited::read(file, &self.known.release)).transpose()?;
         let resampler = self.resampler(&settings);
         let entrants: Vec<&Entrant> = self.models.iter().chain(&self.baselines).collect();
         let views: Vec<View> = entrants.iter().map(|entrant| self.view(entrant, &resampler, &settings)).collect();
@@ -207,7 +234,8 @@ impl Loaded {
     /// All but the figures. A baseline that was not asked for gets no tasks and no cases.
     fn describe(&self, entrant: &Entrant, view: &View) -> Result<Model> {
         let outcomes = if entrant.file.is_some() { view.outcomes() } else { Vec::new() };
-        let cases = || entrant.file.as_ref().map_or(Ok(Cases::default()), |_| Cases::find(&self.known, view, &outcomes));
+        let cases =
+            || entrant.file.as_ref().map_or(Ok(Cases::default()), |_| Cases::find(&self.known, view, &outcomes));
         let (tasks, cases) = rayon::join(|| self.tasks(view, outcomes.clone()), cases);
         Ok(Model {
             model: entrant.name.clone(),
@@ -220,7 +248,11 @@ impl Loaded {
             figures: Figures::new(),
             not_measured: BTreeMap::new(),
             threshold: view.threshold(&outcomes),
-            calibration: view.calibration(&outcomes).into_iter().map(|(score, success_rate, n)| Bin { score, success_rate, n }).collect(),
+            calibration: view
+                .calibration(&outcomes)
+                .into_iter()
+                .map(|(score, success_rate, n)| Bin { score, success_rate, n })
+                .collect(),
             tasks,
             cases: cases?,
         })
@@ -231,8 +263,10 @@ impl Loaded {
         outcomes.retain(|outcome| outcome.success.is_some());
         outcomes.sort_by_key(task);
         let tasks = outcomes.par_chunk_by(|a, b| task(a) == task(b)).map(|own| {
-            let (facts, failures) = (self.known.facts_of(own[0].episode), own.iter().filter(|one| one.success == Some(false)));
-            let top = failures.clone().filter_map(|one| Some((one.episode, one.score?))).max_by(|a, b| a.1.total_cmp(&b.1));
+            let (facts, failures) =
+                (self.known.facts_of(own[0].episode), own.iter().filter(|one| one.success == Some(false)));
+            let top =
+                failures.clone().filter_map(|one| Some((one.episode, one.score?))).max_by(|a, b| a.1.total_cmp(&b.1));
             Task {
                 source: facts.source.clone(),
                 task: facts.task.clone(),
@@ -257,7 +291,11 @@ impl Loaded {
             _ if metric.name == "repeat_noise" => "needs `score --repeats`".to_owned(),
             _ => "too few labels, wordings or episodes".to_owned(),
         };
-        METRICS.iter().filter(|metric| !figures.contains_key(metric.name)).map(|metric| (metric.name, reason(metric))).collect()
+        METRICS
+            .iter()
+            .filter(|metric| !figures.contains_key(metric.name))
+            .map(|metric| (metric.name, reason(metric)))
+            .collect()
     }
 }
 

@@ -39,7 +39,11 @@ pub(crate) struct Wording {
 }
 
 /// The first of `ranked`, which are (episode, thing).
-pub(crate) fn across_tasks<T>(known: &Known, ranked: impl Iterator<Item = (u32, T)>, each: usize) -> impl Iterator<Item = (u32, T)> {
+pub(crate) fn across_tasks<T>(
+    known: &Known,
+    ranked: impl Iterator<Item = (u32, T)>,
+    each: usize,
+) -> impl Iterator<Item = (u32, T)> {
     let mut taken: HashMap<u32, usize> = HashMap::new();
     ranked.filter(move |(episode, _)| {
         let count = taken.entry(known.bench.episodes[*episode as usize].task).or_default();
@@ -51,9 +55,11 @@ pub(crate) fn across_tasks<T>(known: &Known, ranked: impl Iterator<Item = (u32, 
 impl Cases {
     pub fn find(known: &Known, view: &View, outcomes: &[Outcome]) -> Result<Self> {
         let scored = |item: usize| (item, view.scores.answers[item].score().unwrap_or(f64::NAN));
-        let crossings = view.crossings().into_iter().map(|(episode, low, high)| (episode, vec![scored(low), scored(high)]));
+        let crossings =
+            view.crossings().into_iter().map(|(episode, low, high)| (episode, vec![scored(low), scored(high)]));
         let failed = outcomes.iter().filter(|outcome| outcome.success == Some(false));
-        let mut failures: Vec<_> = failed.filter_map(|outcome| Some((outcome.episode, (outcome.item, outcome.score?)))).collect();
+        let mut failures: Vec<_> =
+            failed.filter_map(|outcome| Some((outcome.episode, (outcome.item, outcome.score?)))).collect();
         failures.sort_by(|(_, a), (_, b)| b.1.total_cmp(&a.1));
         let failures = failures.into_iter().map(|(episode, one)| (episode, vec![one]));
         let chosen: [Vec<_>; 2] = [

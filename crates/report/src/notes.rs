@@ -25,12 +25,18 @@ pub(crate) struct Audited {
 
 impl Audited {
     pub fn read(file: &Path, release: &Release) -> Result<Self> {
-        let refuse = |cause: String| Error::input(cause).hint("give the output of `rewardsmith audit agreement --json` on this release").at(file.display());
-        let audit: Value = serde_json::from_str(&Location::local(file).read_text()?).map_err(|error| refuse(error.to_string()))?;
+        let refuse = |cause: String| {
+            Error::input(cause)
+                .hint("give the output of `rewardsmith audit agreement --json` on this release")
+                .at(file.display())
+        };
+        let audit: Value =
+            serde_json::from_str(&Location::local(file).read_text()?).map_err(|error| refuse(error.to_string()))?;
         if audit["digest"].as_str().is_some_and(|digest| digest != release.manifest.digest) {
             return Err(refuse("it audits another release".to_owned()));
         }
-        let share = ["bad_in_release", "bad_among_accepted"].into_iter().find_map(|key| Self::deserialize(&audit[key]).ok());
+        let share =
+            ["bad_in_release", "bad_among_accepted"].into_iter().find_map(|key| Self::deserialize(&audit[key]).ok());
         share.ok_or_else(|| refuse("it gives no share of bad paraphrases".to_owned()))
     }
 
@@ -51,29 +57,40 @@ pub(crate) fn overlap(loaded: &Loaded, entrant: &Entrant) -> Vec<String> {
     if trained_on.is_empty() {
         return Vec::new();
     }
-    let sources: BTreeSet<&String> = loaded.episodes.iter().map(|episode| &loaded.known.facts_of(*episode).source).collect();
-    let is_seen = |source: &&String| trained_on.iter().any(|name| !name.is_empty() && source.to_lowercase().contains(name));
+    let sources: BTreeSet<&String> =
+        loaded.episodes.iter().map(|episode| &loaded.known.facts_of(*episode).source).collect();
+    let is_seen =
+        |source: &&String| trained_on.iter().any(|name| !name.is_empty() && source.to_lowercase().contains(name));
     let ([_, scored], saw_rewinds) = (loaded.suites(entrant), trained_on.iter().any(|name| name.starts_with("rewind")));
-    let played_back = [Suite::Cycle, Suite::Rewind, Suite::SyntheticRecovery].into_iter().filter(|suite| saw_rewinds && scored & suite.bit() != 0);
+    let played_back = [Suite::Cycle, Suite::Rewind, Suite::SyntheticRecovery]
+        .into_iter()
+        .filter(|suite| saw_rewinds && scored & suite.bit() != 0);
     let sources = sources.into_iter().filter(is_seen).map(|source| format!("source {source}"));
     sources.chain(played_back.map(|suite| format!("suite {}", suite.name()))).collect()
 }
 
 pub(crate) fn notes(loaded: &Loaded, models: &[Model]) -> Vec<String> {
-    let mut notes: Vec<String> = loaded.unlike.iter().map(|difference| format!("The protocols differ: {difference}.")).collect();
+    let mut notes: Vec<String> =
+        loaded.unlike.iter().map(|difference| format!("The protocols differ: {difference}.")).collect();
     for Model { model, overlap, coverage, protocol, .. } in models {
         if !overlap.is_empty() {
             notes.push(format!("{model} was trained on what it is tested on here: {}.", overlap.join(", ")));
         }
         if !coverage.failed.is_empty() {
-            let kinds: Vec<String> = coverage.failed.iter().map(|(status, count)| format!("{count} {}", status.replace('_', " "))).collect();
+            let kinds: Vec<String> =
+                coverage.failed.iter().map(|(status, count)| format!("{count} {}", status.replace('_', " "))).collect();
             notes.push(format!("{model} has no answer to some of its {} items: {}.", coverage.asked, kinds.join(", ")));
         }
         if coverage.unsupported > coverage.optional {
-            notes.push(format!("{model} passed over {} items as unsupported.", coverage.unsupported - coverage.optional));
+            notes.push(format!(
+                "{model} passed over {} items as unsupported.",
+                coverage.unsupported - coverage.optional
+            ));
         }
         if protocol.get("later frames").is_some_and(|later| later == "seen") {
-            notes.push(format!("{model} saw later frames when it valued earlier ones, which a reward during a rollout cannot."));
+            notes.push(format!(
+                "{model} saw later frames when it valued earlier ones, which a reward during a rollout cannot."
+            ));
         }
     }
     notes.extend(about_items(loaded));
@@ -85,13 +102,21 @@ fn about_items(loaded: &Loaded) -> Vec<String> {
     let (bench, mut origins, mut style_differs, mut synthetic) = (&loaded.known.bench, BTreeMap::new(), false, false);
     for episode in loaded.episodes.iter().map(|episode| &bench.episodes[*episode as usize]) {
         let items = &bench.items[episode.items.clone()];
-        let judged = items.iter().find(|item| item.suite == Suite::Outcome || (item.suite == Suite::Paraphrase && bench.role(item) == ORIGINAL));
+        let judged = items.iter().find(|item| {
+            item.suite == Suite::Outcome || (item.suite == Suite::Paraphrase && bench.role(item) == ORIGINAL)
+        });
         synthetic |= judged.is_some_and(|item| item.synthetic);
-        judged.filter(|item| !item.synthetic).and_then(|item| item.origin).into_iter().for_each(|origin| *origins.entry(origin).or_insert(0) += 1);
-        style_differs |= items.iter().filter_map(|item| item.shape.as_ref()).any(|shape| shape.detail == "style_differs");
+        judged
+            .filter(|item| !item.synthetic)
+            .and_then(|item| item.origin)
+            .into_iter()
+            .for_each(|origin| *origins.entry(origin).or_insert(0) += 1);
+        style_differs |=
+            items.iter().filter_map(|item| item.shape.as_ref()).any(|shape| shape.detail == "style_differs");
     }
     let counts: Vec<String> = origins.iter().map(|(origin, count)| format!("{count} {}", origin.name())).collect();
-    let pooled = if origins.len() > 1 { "; figures pool them, and those ending in `_labels` keep them apart" } else { "" };
+    let pooled =
+        if origins.len() > 1 { "; figures pool them, and those ending in `_labels` keep them apart" } else { "" };
     let notes = [
         (!origins.is_empty(), format!("Labels by origin: {}{pooled}.", counts.join(", "))),
         (synthetic, "Cut clips of the paraphrase suite count only in the figures ending in `.synthetic`.".to_owned()),
@@ -103,12 +128,19 @@ fn about_items(loaded: &Loaded) -> Vec<String> {
 /// RoboValue's own figures weigh three domains.
 fn missing_domains(models: &[Model]) -> Option<String> {
     let lacks = |metric: &str, domain: &str| {
-        models.iter().any(|model| model.figures.contains_key(metric) && !model.figures.contains_key(&format!("{metric}.{domain}")))
+        models.iter().any(|model| {
+            model.figures.contains_key(metric) && !model.figures.contains_key(&format!("{metric}.{domain}"))
+        })
     };
     let gaps = DOMAINS.into_iter().filter_map(|domain| {
-        let metrics: Vec<&str> = ["sa", "tga_ct", "tga_cf", "voc", "memory_voc", "fpl", "vs"].into_iter().filter(|metric| lacks(metric, domain)).collect();
+        let metrics: Vec<&str> = ["sa", "tga_ct", "tga_cf", "voc", "memory_voc", "fpl", "vs"]
+            .into_iter()
+            .filter(|metric| lacks(metric, domain))
+            .collect();
         (!metrics.is_empty()).then(|| format!("`{domain}` for {}", metrics.join(", ")))
     });
     let gaps: Vec<String> = gaps.collect();
-    (!gaps.is_empty()).then(|| format!("RoboValue's figures weigh only the domains that are here. There is no {}.", gaps.join("; no ")))
+    (!gaps.is_empty()).then(|| {
+        format!("RoboValue's figures weigh only the domains that are here. There is no {}.", gaps.join("; no "))
+    })
 }

@@ -27,14 +27,21 @@ pub(crate) fn cell(figure: Option<&Figure>) -> String {
     let interval = figure.low.zip(figure.high).map(|(low, high)| format!(" [{}, {}]", number(low), number(high)));
     let open = figure.open.map(|[low, high]| format!(": {} to {}", number(low), number(high)));
     let failed = (figure.failed > 0).then(|| format!(" ({} failed{})", figure.failed, open.unwrap_or_default()));
-    let (value, few) = (figure.value.map_or("no answers".to_owned(), number), if figure.few_clusters { "*" } else { "" });
+    let (value, few) =
+        (figure.value.map_or("no answers".to_owned(), number), if figure.few_clusters { "*" } else { "" });
     format!("{value}{}{few} n={}{}", interval.unwrap_or_default(), figure.n, failed.unwrap_or_default())
 }
 
 /// With `all`, every kind, domain and origin has its row.
 pub fn text(analysis: &Analysis, all: bool) -> String {
     let Analysis { release, digest, settings, models, .. } = analysis;
-    let mut text = format!("{release} ({}), k = {}, best of {}.{}\n", digest.chars().take(12).collect::<String>(), settings.k, settings.best_of, analysis.filters.sentence());
+    let mut text = format!(
+        "{release} ({}), k = {}, best of {}.{}\n",
+        digest.chars().take(12).collect::<String>(),
+        settings.k,
+        settings.best_of,
+        analysis.filters.sentence()
+    );
     for Model { model, coverage, .. } in models {
         text += &format!("{model}: {} of {} items answered\n", coverage.answered, coverage.asked);
     }
@@ -46,12 +53,23 @@ pub fn text(analysis: &Analysis, all: bool) -> String {
     }
     for (kind, correlation) in &analysis.crossing_against_regret {
         let interval = correlation.interval.map(|[low, high]| format!(" [{low:.2}, {high:.2}]")).unwrap_or_default();
-        text += &format!("\nCrossing against regret, {kind}: Pearson {:.2}{interval} over {} models", correlation.pearson, correlation.models);
+        text += &format!(
+            "\nCrossing against regret, {kind}: Pearson {:.2}{interval} over {} models",
+            correlation.pearson, correlation.models
+        );
     }
-    for table in analysis.comparisons.iter().map(|comparison| comparison_table(comparison, all)).filter(|table| !table.is_empty()) {
+    for table in analysis
+        .comparisons
+        .iter()
+        .map(|comparison| comparison_table(comparison, all))
+        .filter(|table| !table.is_empty())
+    {
         text += &format!("\n\n{}", table.to_string().trim_end());
     }
-    text = format!("{}\n\nIntervals are 95%. * marks fewer than {FEW_CLUSTERS} clusters, where they are rough.\n", text.trim_end());
+    text = format!(
+        "{}\n\nIntervals are 95%. * marks fewer than {FEW_CLUSTERS} clusters, where they are rough.\n",
+        text.trim_end()
+    );
     analysis.notes.iter().fold(text, |text, note| text + note + "\n")
 }
 
@@ -61,7 +79,10 @@ fn family_table(analysis: &Analysis, family: &[Metric], all: bool) -> String {
     let mut table = Table::new([family[0].family].into_iter().chain(names));
     let mut absent: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for metric in family {
-        let own = models.iter().flat_map(|model| model.figures.keys()).filter(|name| name.split('.').next() == Some(metric.name));
+        let own = models
+            .iter()
+            .flat_map(|model| model.figures.keys())
+            .filter(|name| name.split('.').next() == Some(metric.name));
         let own: std::collections::BTreeSet<&String> = own.collect();
         if models.iter().all(|model| model.not_measured.contains_key(metric.name)) {
             absent.entry(&models[0].not_measured[metric.name]).or_default().push(metric.name);
@@ -72,22 +93,34 @@ fn family_table(analysis: &Analysis, family: &[Metric], all: bool) -> String {
                 Better::Lower => " ↓",
                 Better::Neither => "",
             };
-            let plain = |model: &Model| model.figures.get(name).and_then(|figure| figure.value).map_or(NOT_MEASURED.to_owned(), number);
+            let plain = |model: &Model| {
+                model.figures.get(name).and_then(|figure| figure.value).map_or(NOT_MEASURED.to_owned(), number)
+            };
             let cells = models.iter().map(|model| cell(model.figures.get(name))).chain(baselines.iter().map(plain));
             table.row([format!("{name}{arrow}")].into_iter().chain(cells));
         }
     }
     let head = if table.is_empty() { format!("{}\n", family[0].family) } else { table.to_string() };
-    absent.into_iter().fold(head, |text, (reason, metrics)| text + &format!("{NOT_MEASURED} ({reason}): {}\n", metrics.join(", ")))
+    absent
+        .into_iter()
+        .fold(head, |text, (reason, metrics)| text + &format!("{NOT_MEASURED} ({reason}): {}\n", metrics.join(", ")))
 }
 
 pub(crate) fn comparison_table(Comparison { first, second, differences }: &Comparison, all: bool) -> Table {
-    let mut table = Table::new([format!("{first} less {second}").as_str(), "on the items that both answered", "p", "better"]);
-    let is_shown = |name: &str| all || WATCHED.contains(&name) || ["overall", "cycle_voc", "tga_cf", "fpl", "trr"].contains(&name);
+    let mut table =
+        Table::new([format!("{first} less {second}").as_str(), "on the items that both answered", "p", "better"]);
+    let is_shown =
+        |name: &str| all || WATCHED.contains(&name) || ["overall", "cycle_voc", "tga_cf", "fpl", "trr"].contains(&name);
     for (name, difference) in differences.iter().filter(|(name, _)| is_shown(name)) {
         let is_higher_better = Metric::of(name).is_some_and(|metric| metric.better == Better::Higher);
         let better = match (difference.p_value, difference.figure.value) {
-            (Some(p), Some(value)) if p < 0.05 => if (value > 0.0) == is_higher_better { first } else { second },
+            (Some(p), Some(value)) if p < 0.05 => {
+                if (value > 0.0) == is_higher_better {
+                    first
+                } else {
+                    second
+                }
+            }
             _ => "cannot tell",
         };
         table.row([name, &cell(Some(&difference.figure)), &difference.p_value.map(number).unwrap_or_default(), better]);

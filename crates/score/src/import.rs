@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use rewardsmith_core::rows::{Item, Op};
 use rewardsmith_core::scores::{OK, UNSUPPORTED};
 use rewardsmith_core::{Context, Error, Result};
-use rewardsmith_release::{Release, Table};
+use rewardsmith_release::{BlindKey, Release, Table};
 use rewardsmith_store::Location;
 use rewardsmith_tables::{Column, Sheet};
 
@@ -36,8 +36,8 @@ struct Prediction {
 }
 
 impl Predictions {
-    /// Refuses a row that names no item of `release`, or does not fit its item.
-    pub fn read(file: &Location, release: &Release, options: &Options) -> Result<Self> {
+    /// Refuses a row that names no item of `release`, or does not fit its item. With `blind`, the ids are a blind export's.
+    pub fn read(file: &Location, release: &Release, options: &Options, blind: Option<&BlindKey>) -> Result<Self> {
         options.allow_only("imported predictions", &["--scale"])?;
         let sheet = Sheet::read(file, &[ID, SCORE, CURVE, REPEAT, STATUS])?;
         let (mut rows, first) = (rows(&sheet)?, "number repeats from 0, or from 1 throughout");
@@ -50,7 +50,8 @@ impl Predictions {
         let mut predictions = Self { name, scale: options.scale, suites: BTreeSet::new(), answers: HashMap::new() };
         for item in release.rows::<Item>(Table::Items, None) {
             let item = item?;
-            let Some(repeats) = rows.remove(&item.id) else { continue };
+            let id = blind.map_or_else(|| item.id.clone(), |key| key.id(&item.id));
+            let Some(repeats) = rows.remove(&id) else { continue };
             let fitted = repeats.into_iter().map(|(repeat, Prediction { line, scored })| {
                 Ok((repeat - base, fitted(scored, &item, options.scale).at(format!("{}:{line}", sheet.name))?))
             });
@@ -62,7 +63,7 @@ impl Predictions {
         if let Some((line, id)) = unknown.min() {
             let cause =
                 format!("{}:{line}: `{id}` is no item of the release ({} such ids in all)", sheet.name, rows.len());
-            return Err(Error::input(cause).hint("use the `id` column of the `items` table, of this very release"));
+            return Err(Error::input(cause).hint("use the `id` column of the `items` table, of this very release; a blind export's ids need its `--blind-key`"));
         }
         predictions.suites.remove(crate::selection::REFERENCE);
         Ok(predictions)

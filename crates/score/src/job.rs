@@ -9,14 +9,14 @@ use rewardsmith_core::rows::Item;
 use rewardsmith_core::scores::{FORMAT, OK, Run, ScoreRow, UNSUPPORTED};
 use rewardsmith_core::{Error, Result, hash};
 use rewardsmith_models::{Caller, Model};
-use rewardsmith_release::Release;
+use rewardsmith_release::{Release, Shown};
 use rewardsmith_tables::{Format, TableWriter};
 use serde::Serialize;
 
 use crate::import::MAX_REPEATS;
 use crate::judge::Judge;
 use crate::selection::Selected;
-use crate::stream::{Footage, References, check_camera, each_episode};
+use crate::shown::{self, References, check_camera};
 use crate::{Predictions, Scored, Scorer, Selection};
 
 /// A batch ends after so many values or bytes of frames: enough to keep a server busy, and no more.
@@ -109,7 +109,7 @@ impl Job {
         };
         let (mut batch, mut values, mut bytes) = (Vec::new(), 0, 0);
         for split in &selected.splits {
-            each_episode(&release, split, pixels, |mut footage| {
+            release.each_episode(split, pixels, |mut footage| {
                 footage.items.retain(|item| selected.takes(&item.suite, &item.episode_id));
                 if !footage.items.is_empty() {
                     values += footage.items.iter().map(|item| item.anchors.len().max(1)).sum::<usize>();
@@ -163,7 +163,8 @@ impl Job {
             format: FORMAT,
             release: format!("{} {}", manifest.name, manifest.version),
             digest: manifest.digest.clone(),
-            suites: selected.suites.iter().cloned().collect(), items: selected.items,
+            suites: selected.suites.iter().cloned().collect(),
+            items: selected.items,
             trained_on: self.trained_on.iter().map(|name| name.trim().to_lowercase()).collect(),
             ..Run::default()
         };
@@ -198,7 +199,7 @@ fn relative(from: &Path, to: &Path) -> PathBuf {
 }
 
 impl Work<'_> {
-    fn score(&mut self, batch: &[Footage]) -> Result<()> {
+    fn score(&mut self, batch: &[Shown]) -> Result<()> {
         let mut answers = self.answers(batch)?;
         self.judge.iter().try_for_each(|judge| judge.judge(self.caller, &mut answers))?;
         let mut rows = Vec::with_capacity(answers.len());
@@ -233,7 +234,7 @@ impl Work<'_> {
     }
 
     /// Each item with its repeat and its answer.
-    fn answers<'b>(&mut self, batch: &'b [Footage]) -> Result<Vec<(&'b Item, u32, Scored)>> {
+    fn answers<'b>(&mut self, batch: &'b [Shown]) -> Result<Vec<(&'b Item, u32, Scored)>> {
         let items = batch.iter().flat_map(|footage| footage.items.iter().map(move |item| (footage, item)));
         let scorer = match &mut self.job.answers {
             Answers::Asked(scorer) => scorer,
@@ -248,7 +249,7 @@ impl Work<'_> {
         for (footage, item) in items {
             let reference =
                 self.references.as_ref().map_or(Some(Vec::new()), |all| all.of(&footage.episode, item).cloned());
-            match (footage.clip(item, self.job.camera.as_deref())?, reference) {
+            match (shown::clip(footage, item, self.job.camera.as_deref())?, reference) {
                 (None, _) => answers.push((item, 0, Scored::missing(UNSUPPORTED, "the item has no such camera"))),
                 (_, None) => answers.push((item, 0, Scored::missing(UNSUPPORTED, "the task has no one-shot example"))),
                 (Some(clip), Some(reference)) => {

@@ -16,8 +16,8 @@ mod reply;
 mod robometer;
 mod scorer;
 mod selection;
+mod shown;
 mod siglip;
-mod stream;
 mod vision;
 
 pub use clip::{Clip, Scored};

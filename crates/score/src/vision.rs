@@ -102,7 +102,7 @@ impl Vision {
 
     fn pictures(&self, frames: &[Bytes], numbered: bool) -> Result<Vec<Part>> {
         if self.video && frames.len() > 1 {
-            return Ok(vec![Part::Mp4(rewardsmith_media::mp4(frames)?, frames.len() as u32)]);
+            return Ok(vec![Part::Mp4(rewardsmith_media::mp4(frames, 1.0)?, frames.len() as u32)]);
         }
         let caption = |number: usize| numbered.then(|| Part::Text(format!("Picture {}:", number + 1)));
         let each = frames.iter().enumerate();

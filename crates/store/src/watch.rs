@@ -39,6 +39,12 @@ impl Watch {
         names.any(|name| name.canonicalize().is_ok_and(|name| name == real))
     }
 
+    /// Adds what another process looked at.
+    pub fn absorb(&self, stamps: Stamps) {
+        let mut known = self.lock();
+        stamps.0.into_iter().for_each(|(name, stamp)| _ = known.0.entry(name).or_insert(stamp));
+    }
+
     pub fn stamps(&self) -> Stamps {
         self.lock().clone()
     }

@@ -46,7 +46,8 @@ impl Cell<'_> {
             return Ok(self.number()?.map(|number| vec![number]));
         };
         let parts = text.trim_matches(['[', ']']).split([',', ' ', '\n']).filter(|part| !part.is_empty());
-        let list: Option<Vec<f64>> = parts.map(|part| Cell { value: &part.into(), ..*self }.number()).collect::<Result<_>>()?;
+        let list: Option<Vec<f64>> =
+            parts.map(|part| Cell { value: &part.into(), ..*self }.number()).collect::<Result<_>>()?;
         Ok(list.filter(|list| !list.is_empty()))
     }
 

@@ -4,6 +4,7 @@ use rewardsmith_core::{Context, Episode, Error, Label, LabelOrigin, Result};
 use rewardsmith_tables::Sheet;
 
 use super::{Listed, roboarena};
+use crate::facts::choice;
 use crate::files::Files;
 use crate::reader::{About, Camera, Draft};
 use crate::stream::Stream;
@@ -24,11 +25,15 @@ pub(crate) fn open(files: &Files, config: &SourceConfig) -> Result<Listed> {
         let sheet = Sheet::read(&files.locate(&path)?, &[])?;
         let (file, task, reward) =
             (sheet.require(&["file_name"])?, sheet.require(&["task"])?, sheet.require(&["reward"])?);
+        // Our own exports say where each label came from.
+        let origin = sheet.find(&["label_origin"])?;
         for row in sheet.rows() {
             let name = row.cell(file).text().ok_or_else(|| Error::input("`file_name` is blank").at(row.place()))?;
             let score = row.cell(reward).whole(1..=5).at(row.place())?;
             let split = SPLITS.into_iter().find(|known| *known == split);
             let (mut episode, camera) = describe(&name, split, score);
+            let stated = choice(row.cell(origin), LabelOrigin::ALL, LabelOrigin::name).at(row.place())?;
+            episode.label = episode.label.map(|label| Label { origin: stated.unwrap_or(label.origin), ..label });
             episode.source_ref =
                 format!("{}{}", split.map_or(String::new(), |split| format!("{split}/")), files.shown(&name));
             episode.instruction = row.cell(task).text().unwrap_or_default();

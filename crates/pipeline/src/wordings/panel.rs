@@ -15,6 +15,19 @@ pub struct Panel {
     pub(super) settings: Value,
 }
 
+/// A file's name and text.
+fn read(file: &PipelineFile, path: &str) -> Result<(String, String)> {
+    Ok((path.to_owned(), file.locate(path)?.read_text()?))
+}
+
+impl GrammarConfig {
+    pub fn open(&self, file: &PipelineFile) -> Result<Grammar> {
+        let lexicons = self.lexicons.iter().map(|path| read(file, path)).collect::<Result<Vec<_>>>();
+        let lexicons = file.blame(&["grammar", "lexicons"], lexicons)?;
+        file.blame(&["grammar"], Grammar::new(&lexicons, &self.glossary))
+    }
+}
+
 impl Panel {
     pub fn new(
         file: &PipelineFile,
@@ -22,14 +35,12 @@ impl Panel {
         config: &ValidateConfig,
         models: &mut Models,
     ) -> Result<Self> {
-        let read = |path: &String| Ok((path.clone(), file.locate(path)?.read_text()?));
-        let lexicons =
-            file.blame(&["grammar", "lexicons"], reading.lexicons.iter().map(read).collect::<Result<Vec<_>>>())?;
-        let grammar = file.blame(&["grammar"], Grammar::new(&lexicons, &reading.glossary))?;
+        let grammar = reading.open(file)?;
         let prompt = match &config.prompt {
-            Some(path) => {
-                file.blame(&["validate", "prompt"], read(path).and_then(|(name, text)| Prompt::parse(&name, &text)))?
-            }
+            Some(path) => file.blame(
+                &["validate", "prompt"],
+                read(file, path).and_then(|(name, text)| Prompt::parse(&name, &text)),
+            )?,
             None => Prompt::parse("judge.tera", JUDGE_PROMPT)?,
         };
         let validator = |(position, name): (usize, &String)| {

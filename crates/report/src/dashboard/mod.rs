@@ -26,9 +26,15 @@ pub fn dashboard(loaded: &Loaded, analysis: &Analysis) -> Result<String> {
     let data = json!({"facets": Facts::FACETS[..FACETS], "metrics": METRICS, "entrants": entrants, "slices": slices});
     let settings = &analysis.settings;
     let notes: String = analysis.notes.iter().map(|note| format!("<li>{}</li>", escape(note))).collect();
-    let comparisons: String = analysis.comparisons.iter().map(|comparison| comparison_table(comparison, false).html()).collect();
+    let comparisons: String =
+        analysis.comparisons.iter().map(|comparison| comparison_table(comparison, false).html()).collect();
     let correlations = analysis.crossing_against_regret.iter().map(|(kind, found)| {
-        format!("<p class=\"soft\">Crossing against regret, {}: Pearson {:.2} over {} models.</p>", escape(kind), found.pearson, found.models)
+        format!(
+            "<p class=\"soft\">Crossing against regret, {}: Pearson {:.2} over {} models.</p>",
+            escape(kind),
+            found.pearson,
+            found.models
+        )
     });
     let body = format!(
         r#"<p class="soft">Digest {digest}. Intervals are 95%, from {resamples} resamples of whole groups; * marks fewer than {FEW_CLUSTERS} clusters. k = {k}, best of {best_of}.{filtered}</p>
@@ -56,27 +62,59 @@ pub fn dashboard(loaded: &Loaded, analysis: &Analysis) -> Result<String> {
         audited = escape(&Audited::sentence(analysis.bad_paraphrases)),
         correlations = correlations.collect::<String>(),
         tasks = analysis.models.iter().map(task_table).collect::<String>(),
-        comparisons = if comparisons.is_empty() { comparisons } else { format!("<h2>Paired comparisons, unfiltered</h2>{comparisons}") },
+        comparisons = if comparisons.is_empty() {
+            comparisons
+        } else {
+            format!("<h2>Paired comparisons, unfiltered</h2>{comparisons}")
+        },
         data = embedded_json("data", &data)?,
     );
     let title = format!("Reward models on {}", analysis.release);
-    Ok(Page { title: &title, body: &body, style: include_str!("../../assets/report.css"), script: include_str!("../../assets/report.js") }.html())
+    Ok(Page {
+        title: &title,
+        body: &body,
+        style: include_str!("../../assets/report.css"),
+        script: include_str!("../../assets/report.js"),
+    }
+    .html())
 }
 
 fn task_table(model: &Model) -> String {
     const FIGURES: [&str; 5] = ["false_reward", "missed_success", "auroc", "calibration_error", "threshold_accuracy"];
     let mut tasks: Vec<_> = model.tasks.iter().collect();
-    let rewarded = |task: &crate::analysis::Task| task.figures.get(FIGURES[0]).and_then(|figure| Some(figure.value? * figure.n as f64)).unwrap_or(-1.0);
-    tasks.sort_by(|a, b| rewarded(b).total_cmp(&rewarded(a)).then((b.successes + b.failures).cmp(&(a.successes + a.failures))));
-    let mut table = Table::new(["Source", "Task", "Failures rewarded", "Successes missed", "AUROC", "Calibration error", "Held-out accuracy", "Threshold"]);
+    let rewarded = |task: &crate::analysis::Task| {
+        task.figures.get(FIGURES[0]).and_then(|figure| Some(figure.value? * figure.n as f64)).unwrap_or(-1.0)
+    };
+    tasks.sort_by(|a, b| {
+        rewarded(b).total_cmp(&rewarded(a)).then((b.successes + b.failures).cmp(&(a.successes + a.failures)))
+    });
+    let mut table = Table::new([
+        "Source",
+        "Task",
+        "Failures rewarded",
+        "Successes missed",
+        "AUROC",
+        "Calibration error",
+        "Held-out accuracy",
+        "Threshold",
+    ]);
     for task in tasks.into_iter().take(TASK_ROWS) {
         let cells = FIGURES.map(|name| cell(task.figures.get(name)));
-        table.row([task.source.clone(), task.task.clone()].into_iter().chain(cells).chain([task.threshold.map(score).unwrap_or_default()]));
+        table.row(
+            [task.source.clone(), task.task.clone()]
+                .into_iter()
+                .chain(cells)
+                .chain([task.threshold.map(score).unwrap_or_default()]),
+        );
     }
     let mut bins = Table::new(["Mean score, as a share of the scale", "Successes", "n"]);
     model.calibration.iter().for_each(|bin| bins.row([number(bin.score), number(bin.success_rate), bin.n.to_string()]));
     let bins = if bins.is_empty() { String::new() } else { format!("<h3>Calibration, unfiltered</h3>{}", bins.html()) };
-    format!("<details open><summary>{}</summary><div class=\"tasks\">{}</div>{bins}</details>", escape(&model.model), table.html())
+    format!(
+        "<details open><summary>{}</summary><div class=\"tasks\">{}</div>{bins}</details>",
+        escape(&model.model),
+        table.html()
+    )
 }
 
 /// A model's own score, which may be tiny.

@@ -42,8 +42,11 @@ pub(super) fn slices<'a>(loaded: &'a Loaded, analysis: &Analysis) -> Slices<'a> 
     for episode in loaded.episodes.iter().filter(is_scored) {
         let mut choices = vec![[None; FACETS]];
         for (facet, values) in loaded.known.facts_of(*episode).facets().into_iter().take(FACETS).enumerate() {
-            let with = |choice: Choice<'a>, value: &'a String| std::array::from_fn(|at| if at == facet { Some(value.as_str()) } else { choice[at] });
-            let more: Vec<Choice> = choices.iter().flat_map(|choice| values.iter().map(|value| with(*choice, value))).collect();
+            let with = |choice: Choice<'a>, value: &'a String| {
+                std::array::from_fn(|at| if at == facet { Some(value.as_str()) } else { choice[at] })
+            };
+            let more: Vec<Choice> =
+                choices.iter().flat_map(|choice| values.iter().map(|value| with(*choice, value))).collect();
             choices.extend(more);
         }
         choices.into_iter().for_each(|choice| members.entry(choice).or_default().push(*episode));
@@ -62,14 +65,22 @@ pub(super) fn slices<'a>(loaded: &'a Loaded, analysis: &Analysis) -> Slices<'a> 
     }
     let resampler = loaded.resampler(&analysis.settings);
     let slice = |(number, episodes): (usize, &&Vec<u32>)| {
-        let entrants = loaded.models.iter().chain(&loaded.baselines).zip(analysis.models.iter().chain(&analysis.baselines));
+        let entrants =
+            loaded.models.iter().chain(&loaded.baselines).zip(analysis.models.iter().chain(&analysis.baselines));
         let figures = entrants.map(|(entrant, whole)| match number {
             0 => packed(&whole.figures, true),
-            _ => packed(&figures(&View { episodes, ..loaded.view(entrant, &resampler, &analysis.settings) }.estimates()), false),
+            _ => packed(
+                &figures(&View { episodes, ..loaded.view(entrant, &resampler, &analysis.settings) }.estimates()),
+                false,
+            ),
         });
         Slice { episodes: episodes.len(), figures: figures.collect() }
     };
-    Slices { left_out: members.len() - choices.len(), choices, slices: sets.par_iter().enumerate().map(slice).collect() }
+    Slices {
+        left_out: members.len() - choices.len(),
+        choices,
+        slices: sets.par_iter().enumerate().map(slice).collect(),
+    }
 }
 
 /// As short lists, since there are many. Unless `all`, only the parts that a chart draws are kept.
@@ -77,7 +88,8 @@ fn packed(figures: &Figures, all: bool) -> BTreeMap<String, Value> {
     let short = |value: Option<f64>| value.map(|value| (value * 1e4).round() / 1e4);
     let kept = figures.iter().filter(|(name, _)| all || !name.contains('.') || name.starts_with("crossing_rate."));
     let pack = |&Figure { value, low, high, n, few_clusters, failed, open, .. }: &Figure| {
-        let known = [json!(short(value)), json!(short(low)), json!(short(high)), json!(n), json!(u8::from(few_clusters))];
+        let known =
+            [json!(short(value)), json!(short(low)), json!(short(high)), json!(n), json!(u8::from(few_clusters))];
         let doubt = [json!(failed), json!(open.map(|ends| ends.map(Some).map(short)))];
         known.into_iter().chain(doubt.into_iter().filter(|_| failed > 0)).collect()
     };

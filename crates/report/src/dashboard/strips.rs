@@ -12,7 +12,16 @@ use crate::analysis::Model;
 use crate::cases::{Case, across_tasks};
 use crate::{Analysis, Curve, Filmstrip, Loaded, Mark, escape, jpeg_url};
 
-const SUITES: [Suite; 8] = [Suite::Failure, Suite::Recovery, Suite::Cycle, Suite::Memory, Suite::Progress, Suite::Rewind, Suite::Stall, Suite::SyntheticRecovery];
+const SUITES: [Suite; 8] = [
+    Suite::Failure,
+    Suite::Recovery,
+    Suite::Cycle,
+    Suite::Memory,
+    Suite::Progress,
+    Suite::Rewind,
+    Suite::Stall,
+    Suite::SyntheticRecovery,
+];
 const CURVES_A_SUITE: usize = 4;
 const FRAMES: u32 = 8;
 
@@ -37,16 +46,28 @@ impl Strips {
     pub fn draw(loaded: &Loaded, analysis: &Analysis) -> Result<Self> {
         let shown: Vec<(u32, usize)> = SUITES.into_iter().flat_map(|suite| examples(loaded, suite)).collect();
         let rows = loaded.known.items(&shown.iter().map(|(_, item)| *item).collect::<Vec<_>>())?;
-        let cases = analysis.models.iter().flat_map(|model| model.cases.crossings.iter().chain(&model.cases.top_failures));
-        let clips = cases.map(|case| (&case.episode_id, &case.frame_indices)).chain(rows.values().map(|row| (&row.episode_id, &row.frame_indices)));
-        let wanted: HashSet<(String, u32)> = clips.flat_map(|(id, frames)| picked(frames).map(|(_, frame)| (id.clone(), frame))).collect();
+        let cases =
+            analysis.models.iter().flat_map(|model| model.cases.crossings.iter().chain(&model.cases.top_failures));
+        let clips = cases
+            .map(|case| (&case.episode_id, &case.frame_indices))
+            .chain(rows.values().map(|row| (&row.episode_id, &row.frame_indices)));
+        let wanted: HashSet<(String, u32)> =
+            clips.flat_map(|(id, frames)| picked(frames).map(|(_, frame)| (id.clone(), frame))).collect();
         let painter = Painter { loaded, thumbnails: loaded.known.thumbnails(&wanted)? };
         let cards = |cases: fn(&Model) -> &Vec<Case>| {
-            let of_model = |model: &Model| format!("<h3>{}</h3>{}", escape(&model.model), gallery(cases(model).iter().map(|case| painter.case(case))));
+            let of_model = |model: &Model| {
+                format!(
+                    "<h3>{}</h3>{}",
+                    escape(&model.model),
+                    gallery(cases(model).iter().map(|case| painter.case(case)))
+                )
+            };
             analysis.models.iter().map(of_model).collect()
         };
         Ok(Self {
-            curves: gallery(shown.iter().filter_map(|(episode, item)| Some(painter.curves(*episode, *item, rows.get(item)?)))),
+            curves: gallery(
+                shown.iter().filter_map(|(episode, item)| Some(painter.curves(*episode, *item, rows.get(item)?))),
+            ),
             crossings: cards(|model| &model.cases.crossings),
             failures: cards(|model| &model.cases.top_failures),
         })
@@ -56,7 +77,10 @@ impl Strips {
 /// Some of a suite's (episode, item) that have a curve, picked by their ids and so without regard to the scores.
 fn examples(loaded: &Loaded, suite: Suite) -> Vec<(u32, usize)> {
     let bench = &loaded.known.bench;
-    let items = loaded.episodes.iter().flat_map(|episode| bench.episodes[*episode as usize].items.clone().map(|item| (*episode, item)));
+    let items = loaded
+        .episodes
+        .iter()
+        .flat_map(|episode| bench.episodes[*episode as usize].items.clone().map(|item| (*episode, item)));
     let has_curve = |item: usize| loaded.models.iter().any(|model| model.scores.answers[item].curve().is_some());
     let mut items: Vec<_> = items.filter(|(_, item)| bench.items[*item].suite == suite && has_curve(*item)).collect();
     items.sort_by_key(|(_, item)| bench.items[*item].key);
@@ -76,7 +100,8 @@ impl Painter<'_> {
     }
 
     fn case(&self, case: &Case) -> String {
-        let frames = picked(&case.frame_indices).filter_map(|(_, frame)| self.thumbnails.get(&(case.episode_id.clone(), frame)));
+        let frames =
+            picked(&case.frame_indices).filter_map(|(_, frame)| self.thumbnails.get(&(case.episode_id.clone(), frame)));
         let frames: String = frames.map(|jpeg| format!("<img alt=\"\" src=\"{}\">", jpeg_url(jpeg))).collect();
         let tones: &[&str] = if case.wordings.len() > 1 { &["bad", "good"] } else { &["warn"] };
         let wordings = case.wordings.iter().zip(tones).map(|(wording, tone)| {
@@ -93,19 +118,47 @@ impl Painter<'_> {
         let Some(shape) = item.shape.as_deref() else { return String::new() };
         let curves = self.loaded.models.iter().map(|model| {
             let values = model.scores.answers[number].curve().unwrap_or_default();
-            let (low, high) = values.iter().fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(*value), high.max(*value)));
-            let range = if values.is_empty() { "no curve".to_owned() } else { format!("{} to {}", score(low), score(high)) };
+            let (low, high) = values
+                .iter()
+                .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(*value), high.max(*value)));
+            let range =
+                if values.is_empty() { "no curve".to_owned() } else { format!("{} to {}", score(low), score(high)) };
             let stretched = values.iter().map(|value| if high > low { (value - low) / (high - low) } else { 0.5 });
-            Curve { name: format!("{} ({range})", model.name), points: shape.at.iter().map(|at| f64::from(*at)).zip(stretched).collect() }
+            Curve {
+                name: format!("{} ({range})", model.name),
+                points: shape.at.iter().map(|at| f64::from(*at)).zip(stretched).collect(),
+            }
         });
         let frames = picked(&row.frame_indices).filter_map(|(position, frame)| {
             let jpeg = self.thumbnails.get(&(row.episode_id.clone(), frame))?.clone();
             Some((f64::from(if item.synthetic { position } else { frame }), jpeg))
         });
-        let stages = shape.spans.iter().map(|span| Mark { name: span.name.clone(), start: span.start.into(), end: f64::from(span.end) - 1.0 });
-        let onset = shape.onset.filter(|_| shape.spans.is_empty()).map(|at| Mark { name: "failure begins".to_owned(), start: at.into(), end: at.into() });
-        let strip = Filmstrip { frames: frames.collect(), curves: curves.collect(), marks: stages.chain(onset).collect(), range: Some((0.0, 1.0)) };
-        let about = format!("{}, {}, {}", row.suite, bench.role(item), if item.synthetic { "synthetic" } else { "recorded" });
-        self.card(episode, &format!("<p>{} <span class=\"soft\">{}</span></p>{}", escape(&row.instruction), escape(&about), strip.html()))
+        let stages = shape.spans.iter().map(|span| Mark {
+            name: span.name.clone(),
+            start: span.start.into(),
+            end: f64::from(span.end) - 1.0,
+        });
+        let onset = shape.onset.filter(|_| shape.spans.is_empty()).map(|at| Mark {
+            name: "failure begins".to_owned(),
+            start: at.into(),
+            end: at.into(),
+        });
+        let strip = Filmstrip {
+            frames: frames.collect(),
+            curves: curves.collect(),
+            marks: stages.chain(onset).collect(),
+            range: Some((0.0, 1.0)),
+        };
+        let about =
+            format!("{}, {}, {}", row.suite, bench.role(item), if item.synthetic { "synthetic" } else { "recorded" });
+        self.card(
+            episode,
+            &format!(
+                "<p>{} <span class=\"soft\">{}</span></p>{}",
+                escape(&row.instruction),
+                escape(&about),
+                strip.html()
+            ),
+        )
     }
 }

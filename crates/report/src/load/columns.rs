@@ -8,7 +8,9 @@ use rewardsmith_core::{Error, Result};
 
 pub(super) fn column<'a, T: Array + 'static>(batch: &'a RecordBatch, name: &str) -> Result<&'a T> {
     let typed = batch.column_by_name(name).and_then(|column| column.as_any().downcast_ref());
-    typed.ok_or_else(|| Error::input(format!("the column `{name}` is missing or of another type")).hint("write the file again"))
+    typed.ok_or_else(|| {
+        Error::input(format!("the column `{name}` is missing or of another type")).hint("write the file again")
+    })
 }
 
 pub(super) fn cell<A: ArrayAccessor>(column: A, row: usize) -> Option<A::Item> {

@@ -44,7 +44,10 @@ impl Finder<'_> {
     fn find(&mut self, key: u64) -> Option<usize> {
         let found = match self.items.get(self.next) {
             Some(item) if item.key == key => self.next,
-            _ => *self.table.get_or_insert_with(|| self.items.iter().map(|item| item.key).zip(0..).collect()).get(&key)?,
+            _ => *self
+                .table
+                .get_or_insert_with(|| self.items.iter().map(|item| item.key).zip(0..).collect())
+                .get(&key)?,
         };
         self.next = found + 1;
         Some(found)
@@ -58,12 +61,15 @@ impl Entrant {
         let (unchecked, items) = (scale.filter(|_| run.scale.is_none()), &known.bench.items);
         run.scale = run.scale.or(scale);
         let [ok, unsupported, missing] = [OK, UNSUPPORTED, "missing"].map(|status| names.number(status));
-        let mut scores = Scores { scale: run.scale.map(Scale), answers: vec![Answer::Absent; items.len()], ..Scores::default() };
+        let mut scores =
+            Scores { scale: run.scale.map(Scale), answers: vec![Answer::Absent; items.len()], ..Scores::default() };
         let (mut statuses, mut repeated) = (vec![Status::Unasked; items.len()], HashSet::new());
         let mut finder = Finder { items, next: 0, table: None };
         for Row { key, line, repeat, status, answer, success } in rows {
             let add = || {
-                let number = finder.find(key).ok_or_else(|| Error::input("`item_id` is no item of the release").hint("name the release that was scored"))?;
+                let number = finder.find(key).ok_or_else(|| {
+                    Error::input("`item_id` is no item of the release").hint("name the release that was scored")
+                })?;
                 let (status, answer) = match fitted(answer, &items[number], unchecked) {
                     _ if status == unsupported => (Status::Unsupported, Answer::Absent),
                     _ if status != ok => (Status::Failed(status), Answer::Failed),
@@ -71,10 +77,16 @@ impl Entrant {
                     answer => (Status::Answered, answer?),
                 };
                 if if repeat == 0 { statuses[number] != Status::Unasked } else { !repeated.insert((number, repeat)) } {
-                    return Err(Error::input("this item and repeat are on an earlier row too").hint("remove one of them"));
+                    return Err(
+                        Error::input("this item and repeat are on an earlier row too").hint("remove one of them")
+                    );
                 }
                 if repeat == 0 {
-                    scores.success.extend(success.filter(|chance| status == Status::Answered && chance.is_finite()).map(|chance| (number, chance)));
+                    scores.success.extend(
+                        success
+                            .filter(|chance| status == Status::Answered && chance.is_finite())
+                            .map(|chance| (number, chance)),
+                    );
                     (statuses[number], scores.answers[number]) = (status, answer);
                 } else if items[number].shape.is_none() {
                     scores.repeats.entry(number).or_default().push(answer.score());
@@ -84,7 +96,8 @@ impl Entrant {
             Context::at({ add }(), format_args!("{}:{line}", file.display()))?;
         }
         if statuses.iter().all(|status| *status == Status::Unasked) {
-            return Err(Error::input(format!("{}: no row of `{name}` has `repeat` 0", file.display())).hint("number repeats from 0"));
+            return Err(Error::input(format!("{}: no row of `{name}` has `repeat` 0", file.display()))
+                .hint("number repeats from 0"));
         }
         let mut entrant = Self { name, file: Some(file), run, scores, statuses, failures: names.texts };
         entrant.count_lost_rows(known, Status::Failed(missing));
@@ -94,15 +107,19 @@ impl Entrant {
     /// A row that was removed from the file is a failed call, or removing failures would improve a model.
     fn count_lost_rows(&mut self, known: &Known, lost: Status) {
         let is_asked = |status: &Status| *status != Status::Unasked;
-        if self.run.items > 0 && self.statuses.iter().filter(|status| is_asked(status)).count() as u64 >= self.run.items {
+        if self.run.items > 0 && self.statuses.iter().filter(|status| is_asked(status)).count() as u64 >= self.run.items
+        {
             return;
         }
         let (items, stated) = (&known.bench.items, |choice: &str| self.run.protocol.get(choice));
-        let present = items.iter().zip(&self.statuses).filter(|(_, status)| is_asked(status)).map(|(item, _)| item.suite);
-        let suites = present.chain(self.run.suites.iter().map(|name| Suite::named(name))).filter(|suite| *suite != Suite::Other);
+        let present =
+            items.iter().zip(&self.statuses).filter(|(_, status)| is_asked(status)).map(|(item, _)| item.suite);
+        let suites =
+            present.chain(self.run.suites.iter().map(|name| Suite::named(name))).filter(|suite| *suite != Suite::Other);
         let suites = suites.fold(0, |suites, suite| suites | suite.bit());
         for (number, episode) in (0..).zip(&known.bench.episodes) {
-            let in_split = stated("splits").is_none_or(|splits| splits.split(", ").any(|split| split == known.facts_of(number).split));
+            let in_split = stated("splits")
+                .is_none_or(|splits| splits.split(", ").any(|split| split == known.facts_of(number).split));
             let was_chosen = in_split && stated("episodes").is_none_or(|episodes| episodes == "all");
             if was_chosen || self.statuses[episode.items.clone()].iter().any(is_asked) {
                 for item in episode.items.clone().filter(|item| items[*item].suite.bit() & suites != 0) {
@@ -125,7 +142,11 @@ impl Entrant {
         let blank = |baseline: &Baseline| Self {
             name: format!("baseline:{}", baseline.name()),
             run: Run { scale: Some(Baseline::SCALE), ..Run::default() },
-            scores: Scores { scale: Some(Scale(Baseline::SCALE)), answers: vec![Answer::Absent; items.len()], ..Scores::default() },
+            scores: Scores {
+                scale: Some(Scale(Baseline::SCALE)),
+                answers: vec![Answer::Absent; items.len()],
+                ..Scores::default()
+            },
             statuses: vec![Status::Unasked; items.len()],
             ..Self::default()
         };
@@ -134,7 +155,9 @@ impl Entrant {
         for (episode, own) in (0..).zip(&known.bench.episodes) {
             own.items.clone().for_each(|number| places[known.item_rows[number] as usize] = (episode, number));
         }
-        let clips = known.release.read::<Clip>(ReleaseTable::Items, None, |column| ["frame_indices", "anchors"].contains(&column));
+        let clips = known
+            .release
+            .read::<Clip>(ReleaseTable::Items, None, |column| ["frame_indices", "anchors"].contains(&column));
         for ((episode, number), clip) in places.into_iter().zip(clips) {
             let (Clip { frame_indices, anchors }, item) = (clip?, &items[number]);
             if item.suite == Suite::Subtask || models.iter().all(|model| model.scores.answers[number].is_absent()) {
@@ -146,7 +169,9 @@ impl Entrant {
                 entrant.statuses[number] = Status::Answered;
                 entrant.scores.answers[number] = match &item.shape {
                     None => Answer::Score(value(&(seconds.len().saturating_sub(1) as u32))),
-                    Some(shape) if shape.is_paired => Answer::Curve(anchors.chunks_exact(2).map(|pair| value(&pair[1]) - value(&pair[0])).collect()),
+                    Some(shape) if shape.is_paired => {
+                        Answer::Curve(anchors.chunks_exact(2).map(|pair| value(&pair[1]) - value(&pair[0])).collect())
+                    }
                     Some(_) => Answer::Curve(anchors.iter().map(value).collect()),
                 };
             }
@@ -170,6 +195,7 @@ fn fitted(answer: Answer, item: &Item, scale: Option<[f64; 2]>) -> Result<Answer
         (answer @ Answer::Score(_), None, _) => Ok(answer),
         (Answer::Curve(curve), Some(wanted), _) if curve.len() == wanted => Ok(Answer::Curve(curve)),
         (_, None, _) => Err(Error::input("the item asks for one `score`").hint("move the value there")),
-        (_, Some(wanted), _) => Err(Error::input(format!("the item asks for a `curve` of {wanted} values")).hint("give one for each anchor, or pair of anchors")),
+        (_, Some(wanted), _) => Err(Error::input(format!("the item asks for a `curve` of {wanted} values"))
+            .hint("give one for each anchor, or pair of anchors")),
     }
 }

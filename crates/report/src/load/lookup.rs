@@ -14,7 +14,11 @@ use super::Known;
 const THUMBNAIL_SIDE: u32 = 160;
 
 /// The rows at the ascending `positions`, which count through all of a table's files.
-pub(super) fn rows_at<'a, T: DeserializeOwned + 'a>(release: &'a Release, table: Table, positions: &'a [usize]) -> impl Iterator<Item = Result<T>> + 'a {
+pub(super) fn rows_at<'a, T: DeserializeOwned + 'a>(
+    release: &'a Release,
+    table: Table,
+    positions: &'a [usize],
+) -> impl Iterator<Item = Result<T>> + 'a {
     let mut next = 0;
     release.manifest.files_of(table, None).flat_map(move |file| {
         let start = next;
@@ -39,7 +43,9 @@ impl Known {
     pub fn items(&self, numbers: &[usize]) -> Result<HashMap<usize, Item>> {
         let rows = ascending(numbers.iter().map(|number| self.item_rows[*number] as usize));
         let items: Vec<Item> = rows_at(&self.release, Table::Items, &rows).collect::<Result<_>>()?;
-        let found = |number: &usize| Some((*number, items.get(rows.binary_search(&(self.item_rows[*number] as usize)).ok()?)?.clone()));
+        let found = |number: &usize| {
+            Some((*number, items.get(rows.binary_search(&(self.item_rows[*number] as usize)).ok()?)?.clone()))
+        };
         Ok(numbers.iter().filter_map(found).collect())
     }
 
@@ -47,7 +53,9 @@ impl Known {
     pub fn thumbnails(&self, wanted: &HashSet<(String, u32)>) -> Result<HashMap<(String, u32), Bytes>> {
         let (ids, mut found): (HashSet<&String>, _) = (wanted.iter().map(|(id, _)| id).collect(), HashMap::new());
         let mut keep = |place: (String, u32), image: Option<Bytes>| {
-            let small = image.filter(|_| wanted.contains(&place)).and_then(|image| still(image, View::fit(THUMBNAIL_SIDE)).ok());
+            let small = image
+                .filter(|_| wanted.contains(&place))
+                .and_then(|image| still(image, View::fit(THUMBNAIL_SIDE)).ok());
             small.map(|small| found.entry(place).or_insert(Bytes::copy_from_slice(&small)).len());
         };
         let rows = ascending((0..self.facts.len()).filter(|row| ids.contains(&self.facts[*row].id)));

@@ -10,8 +10,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 pub(crate) use entrant::{Entrant, Status};
-pub(crate) use release::{Facts, Known};
 use rayon::prelude::*;
+pub(crate) use release::{Facts, Known};
 use rewardsmith_core::{Error, Result, suggest};
 use rewardsmith_metrics::reward::Baseline;
 use rewardsmith_release::Release;
@@ -66,10 +66,12 @@ impl Loaded {
         let names = names(&tables);
         let join = |(table, name)| Entrant::join(table, name, &known, inputs.scale);
         let models = tables.into_par_iter().zip(names).map(join).collect::<Result<Vec<_>>>()?;
-        let is_given = |baseline: &Baseline| models.iter().any(|model| model.name == format!("baseline:{}", baseline.name()));
+        let is_given =
+            |baseline: &Baseline| models.iter().any(|model| model.name == format!("baseline:{}", baseline.name()));
         let baselines = Baseline::ALL.into_iter().filter(|baseline| inputs.baselines && !is_given(baseline));
         let baselines: Vec<Baseline> = baselines.collect();
-let baselines = if baselines.is_empty() { Vec::new() } else { Entrant::baselines(&baselines, &known, &models)? };
+        let baselines =
+            if baselines.is_empty() { Vec::new() } else { Entrant::baselines(&baselines, &known, &models)? };
         let episodes = inputs.filters.apply(&known)?;
         Ok(Self { known, models, baselines, episodes, filters: inputs.filters, unlike })
     }
@@ -78,23 +80,35 @@ let baselines = if baselines.is_empty() { Vec::new() } else { Entrant::baselines
 fn find_release(tables: &[Table], given: Option<&Path>) -> Result<Release> {
     let stated = || tables.iter().filter(|table| !table.run.digest.is_empty());
     let named = |name: &str, digest: &str| format!("{name} ({})", digest.chars().take(12).collect::<String>());
-    let about = |table: &Table| format!("{} is of the release {}", table.file.display(), named(&table.run.release, &table.run.digest));
+    let about = |table: &Table| {
+        format!("{} is of the release {}", table.file.display(), named(&table.run.release, &table.run.digest))
+    };
     let first = stated().next();
-    if let Some((first, other)) = first.and_then(|first| Some((first, stated().find(|table| table.run.digest != first.run.digest)?))) {
+    if let Some((first, other)) =
+        first.and_then(|first| Some((first, stated().find(|table| table.run.digest != first.run.digest)?)))
+    {
         return Err(Error::input(format!("these scores cannot be compared: {}, but {}", about(first), about(other)))
             .hint("score both models on one release; recorded replies are used again where the items are the same"));
     }
     let is_right = |release: &Release| first.is_none_or(|first| first.run.digest == release.manifest.digest);
     let Some(path) = given else {
-        let places = stated().flat_map(|table| table.run.paths.iter().map(|path| table.file.with_file_name("").join(path)));
-        let lost = first.map_or("the scores do not say which release they are of".to_owned(), |first| format!("{}, which is no longer where it was", about(first)));
-        return places.filter_map(|place| Release::open(&place).ok()).find(is_right).ok_or_else(|| Error::input(lost).hint("name its folder with `--release`"));
+        let places =
+            stated().flat_map(|table| table.run.paths.iter().map(|path| table.file.with_file_name("").join(path)));
+        let lost = first.map_or("the scores do not say which release they are of".to_owned(), |first| {
+            format!("{}, which is no longer where it was", about(first))
+        });
+        return places
+            .filter_map(|place| Release::open(&place).ok())
+            .find(is_right)
+            .ok_or_else(|| Error::input(lost).hint("name its folder with `--release`"));
     };
     let release = Release::open(path)?;
     match first.filter(|_| !is_right(&release)) {
         Some(first) => {
-            let found = named(&format!("{} {}", release.manifest.name, release.manifest.version), &release.manifest.digest);
-            Err(Error::input(format!("{}, but {} is {found}", about(first), path.display())).hint("name the release that was scored"))
+            let found =
+                named(&format!("{} {}", release.manifest.name, release.manifest.version), &release.manifest.digest);
+            Err(Error::input(format!("{}, but {} is {found}", about(first), path.display()))
+                .hint("name the release that was scored"))
         }
         None => Ok(release),
     }
@@ -104,7 +118,8 @@ fn find_release(tables: &[Table], given: Option<&Path>) -> Result<Release> {
 fn differences(tables: &[Table]) -> Vec<String> {
     let choices: BTreeSet<&String> = tables.iter().flat_map(|table| table.run.protocol.keys()).collect();
     let differing = choices.into_iter().filter_map(|choice| {
-        let mut values = tables.iter().filter_map(|table| Some((table.run.protocol.get(choice)?, table.file.display())));
+        let mut values =
+            tables.iter().filter_map(|table| Some((table.run.protocol.get(choice)?, table.file.display())));
         let (first, file) = values.next()?;
         let (other, elsewhere) = values.find(|(value, _)| *value != first)?;
         Some(format!("`{choice}` is `{first}` in {file} and `{other}` in {elsewhere}"))
@@ -138,7 +153,8 @@ impl Filters {
         for (facet, (name, values)) in Facts::FACETS.into_iter().zip(wanted).enumerate() {
             let all = || known.facts.iter().flat_map(|facts| facts.facets()[facet]);
             if let Some(value) = values.iter().find(|value| !all().any(|known| known == *value)) {
-                return Err(Error::input(format!("no episode has the {name} `{value}`")).hint(suggest(value, all().collect::<BTreeSet<_>>())));
+                return Err(Error::input(format!("no episode has the {name} `{value}`"))
+                    .hint(suggest(value, all().collect::<BTreeSet<_>>())));
             }
         }
         let matches = |episode: &u32| {
@@ -146,6 +162,10 @@ impl Filters {
             facets.all(|(own, wanted)| wanted.is_empty() || own.iter().any(|value| wanted.contains(value)))
         };
         let episodes: Vec<u32> = (0..known.bench.episodes.len() as u32).filter(matches).collect();
-        if episodes.is_empty() { Err(Error::input("no episode matches all the filters").hint("give fewer")) } else { Ok(episodes) }
+        if episodes.is_empty() {
+            Err(Error::input("no episode matches all the filters").hint("give fewer"))
+        } else {
+            Ok(episodes)
+        }
     }
 }

@@ -21,7 +21,6 @@ pub(crate) struct Known {
     pub episode_rows: Vec<u32>,
     /// The row of `items` behind each of the bench's items.
     pub item_rows: Vec<u32>,
-    
 }
 
 #[derive(Debug, Deserialize)]
@@ -43,8 +42,19 @@ pub(crate) struct Facts {
 
 impl Facts {
     pub const FACETS: [&str; 5] = ["source", "embodiment", "task", "tag", "split"];
-    const COLUMNS: [&str; 11] =
-        ["id", "source", "task", "instruction", "embodiment", "tags", "fps", "group", "recording", "domain", "num_frames"];
+    const COLUMNS: [&str; 11] = [
+        "id",
+        "source",
+        "task",
+        "instruction",
+        "embodiment",
+        "tags",
+        "fps",
+        "group",
+        "recording",
+        "domain",
+        "num_frames",
+    ];
 
     /// Its values of each of [`FACETS`](Self::FACETS).
     pub fn facets(&self) -> [&[String]; 5] {
@@ -77,9 +87,17 @@ fn damaged(cause: &str) -> Error {
     Error::input(format!("the release is damaged: {cause}")).hint("run `rewardsmith verify` on it, and build it again")
 }
 
-fn each_batch(release: &Release, table: Table, columns: &[&str], mut visit: impl FnMut(&RecordBatch) -> Result<()>) -> Result<()> {
+fn each_batch(
+    release: &Release,
+    table: Table,
+    columns: &[&str],
+    mut visit: impl FnMut(&RecordBatch) -> Result<()>,
+) -> Result<()> {
     for file in release.manifest.files_of(table, None) {
-        release.parquet(file)?.batches(|column| columns.contains(&column), None)?.try_for_each(|batch| visit(&batch?))?;
+        release
+            .parquet(file)?
+            .batches(|column| columns.contains(&column), None)?
+            .try_for_each(|batch| visit(&batch?))?;
     }
     Ok(())
 }
@@ -109,20 +127,28 @@ fn read_questions(release: &Release) -> Result<Questions> {
 
 fn read_truths(release: &Release) -> Result<(Vec<Truth>, Numbering)> {
     let (mut truths, mut roles) = (Vec::new(), Numbering::default());
-    each_batch(release, Table::Expected, &["item_id", "role", "label", "label_origin", "success", "weight"], |batch| {
-        let text = |name| column::<StringArray>(batch, name);
-        let (id, role, origin) = (text("item_id")?, text("role")?, text("label_origin")?);
-        let (label, success) = (column::<Int32Array>(batch, "label")?, column::<BooleanArray>(batch, "success")?);
-        truths.extend(column::<Float64Array>(batch, "weight")?.values().iter().enumerate().map(|(row, weight)| Truth {
-            key: key(id.value(row)),
-            role: roles.number(role.value(row)),
-            label: cell(label, row).map(|label| label as u8),
-            origin: cell(origin, row).and_then(|name| LabelOrigin::ALL.into_iter().find(|origin| origin.name() == name)),
-            success: cell(success, row),
-            weight: *weight as f32,
-        }));
-        Ok(())
-    })?;
+    each_batch(
+        release,
+        Table::Expected,
+        &["item_id", "role", "label", "label_origin", "success", "weight"],
+        |batch| {
+            let text = |name| column::<StringArray>(batch, name);
+            let (id, role, origin) = (text("item_id")?, text("role")?, text("label_origin")?);
+            let (label, success) = (column::<Int32Array>(batch, "label")?, column::<BooleanArray>(batch, "success")?);
+            truths.extend(column::<Float64Array>(batch, "weight")?.values().iter().enumerate().map(|(row, weight)| {
+                Truth {
+                    key: key(id.value(row)),
+                    role: roles.number(role.value(row)),
+                    label: cell(label, row).map(|label| label as u8),
+                    origin: cell(origin, row)
+                        .and_then(|name| LabelOrigin::ALL.into_iter().find(|origin| origin.name() == name)),
+                    success: cell(success, row),
+                    weight: *weight as f32,
+                }
+            }));
+            Ok(())
+        },
+    )?;
     Ok((truths, roles))
 }
 
@@ -151,7 +177,8 @@ impl Known {
             return Err(damaged("`items` and `expected` do not list the same items in the same order"));
         }
         for (item, Truth { role, label, origin, success, weight, .. }) in items.iter_mut().zip(truths) {
-            (item.role, item.label, item.origin, item.success, item.weight) = (roles[role as usize], label, origin, success, weight);
+            (item.role, item.label, item.origin, item.success, item.weight) =
+                (roles[role as usize], label, origin, success, weight);
         }
         let bench = Bench { items, words: kinds.texts, ..Bench::default() };
         let mut known = Self { release, bench, facts, episode_rows: Vec::new(), item_rows: Vec::new() };
@@ -193,8 +220,11 @@ impl Known {
         for set in owners.chunk_by(|a, b| a == b) {
             let mut episode = *rows.get(&set[0].0).ok_or_else(|| damaged("an item's episode is missing"))?;
             let (own, row) = (&items[owned.len()..][..set.len()], episode);
-            let original = own.iter().find(|item| item.suite == Suite::Paraphrase && words[item.role as usize] == ORIGINAL);
-            if let Some(item) = original.filter(|item| item.synthetic || item.wording != key(&self.facts[row as usize].instruction)) {
+            let original =
+                own.iter().find(|item| item.suite == Suite::Paraphrase && words[item.role as usize] == ORIGINAL);
+            if let Some(item) =
+                original.filter(|item| item.synthetic || item.wording != key(&self.facts[row as usize].instruction))
+            {
                 episode = episodes.len() as u32;
                 episodes.push(Episode { instruction: instruction(item.wording), ..episodes[row as usize].clone() });
                 self.episode_rows.push(row);
@@ -207,7 +237,10 @@ impl Known {
 
     fn add_shapes(&mut self, shaped: &[usize]) -> Result<()> {
         let (mut sets, mut subtasks) = (Numbering::default(), HashMap::<u32, BTreeSet<String>>::new());
-        let (items, expected) = (rows_at::<rows::Item>(&self.release, Table::Items, shaped), rows_at::<Expected>(&self.release, Table::Expected, shaped));
+        let (items, expected) = (
+            rows_at::<rows::Item>(&self.release, Table::Items, shaped),
+            rows_at::<Expected>(&self.release, Table::Expected, shaped),
+        );
         for ((row, item), expected) in shaped.iter().zip(items).zip(expected) {
             let (item, Expected { spans, onset, detail, .. }) = (item?, expected?);
             if item.anchors.iter().any(|anchor| *anchor as usize >= item.frame_indices.len()) {
@@ -219,10 +252,13 @@ impl Known {
                 subtasks.entry(set).or_default().insert(detail.clone());
             }
             let (at, is_paired) = (item.anchors.iter().map(place).collect(), item.op == Op::Compare);
-            self.bench.items[*row].shape = Some(Box::new(Shape { set, at, is_paired, spans, onset, detail, choice: None }));
+            self.bench.items[*row].shape =
+                Some(Box::new(Shape { set, at, is_paired, spans, onset, detail, choice: None }));
         }
         for shape in self.bench.items.iter_mut().filter_map(|item| item.shape.as_deref_mut()) {
-            shape.choice = subtasks.get(&shape.set).and_then(|all| Some((all.iter().position(|one| *one == shape.detail)?, all.len())));
+            shape.choice = subtasks
+                .get(&shape.set)
+                .and_then(|all| Some((all.iter().position(|one| *one == shape.detail)?, all.len())));
         }
         Ok(())
     }

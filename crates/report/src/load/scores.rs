@@ -42,7 +42,12 @@ struct Tables<'a>(&'a Path, Vec<Table>);
 impl Tables<'_> {
     fn of(&mut self, model: &str, run_id: &str) -> &mut Table {
         let at = self.1.iter().position(|table| table.model == model && table.run_id == run_id).unwrap_or_else(|| {
-            self.1.push(Table { file: self.0.to_owned(), model: model.to_owned(), run_id: run_id.to_owned(), ..Table::default() });
+            self.1.push(Table {
+                file: self.0.to_owned(),
+                model: model.to_owned(),
+                run_id: run_id.to_owned(),
+                ..Table::default()
+            });
             self.1.len() - 1
         });
         &mut self.1[at]
@@ -56,9 +61,13 @@ pub(super) fn read(path: &Path) -> Result<Vec<Table>> {
     let (location, mut tables) = (Location::local(path), Tables(path, Vec::new()));
     let parquet = (Format::of(path).ok() == Some(Format::Parquet)).then(|| ParquetFile::open(&location)).transpose()?;
     let ours = fields::<ScoreRow>()?;
-    let is_ours = |file: &ParquetFile| ours.iter().all(|field| {
-        file.schema().field_with_name(field.name()).is_ok_and(|found| found.data_type().equals_datatype(field.data_type()))
-    });
+    let is_ours = |file: &ParquetFile| {
+        ours.iter().all(|field| {
+            file.schema()
+                .field_with_name(field.name())
+                .is_ok_and(|found| found.data_type().equals_datatype(field.data_type()))
+        })
+    };
     match parquet.filter(is_ours) {
         Some(file) => read_columns(&file, &mut tables).at(path.display())?,
         None => read_sheet(&location, &mut tables)?,
@@ -92,7 +101,9 @@ fn read_columns(file: &ParquetFile, tables: &mut Tables) -> Result<()> {
         let (repeat, curves) = (column::<Int32Array>(&batch, "repeat")?, column::<ListArray>(&batch, "curve")?);
         for row in 0..batch.num_rows() {
             line += 1;
-            let curve = cell(curves, row).map(|curve| curve.as_primitive::<Float64Type>().iter().map(|value| value.unwrap_or(f64::NAN)).collect());
+            let curve = cell(curves, row).map(|curve| {
+                curve.as_primitive::<Float64Type>().iter().map(|value| value.unwrap_or(f64::NAN)).collect()
+            });
             let table = tables.of(model.value(row), run_id.value(row));
             table.rows.push(Row {
                 key: key(id.value(row)),
@@ -113,12 +124,14 @@ fn read_columns(file: &ParquetFile, tables: &mut Tables) -> Result<()> {
 }
 
 fn read_sheet(location: &Location, tables: &mut Tables) -> Result<()> {
-    const NAMES: [&str; 9] = ["item_id", "model", "repeat", "score", "curve", "success_probability", "status", "run_id", "run"];
+    const NAMES: [&str; 9] =
+        ["item_id", "model", "repeat", "score", "curve", "success_probability", "status", "run_id", "run"];
     let sheet = Sheet::read(location, &NAMES.each_ref().map(std::slice::from_ref))?;
     sheet.require(&["item_id"]).and_then(|_| sheet.require(&["score", "curve"]))?;
     let columns = NAMES.iter().map(|name| sheet.find(&[name])).collect::<Result<Vec<_>>>()?;
     for row in sheet.rows() {
-        let [id, model, repeat, score, curve, success, status, run_id, run] = std::array::from_fn(|at| row.cell(columns[at]));
+        let [id, model, repeat, score, curve, success, status, run_id, run] =
+            std::array::from_fn(|at| row.cell(columns[at]));
         let mut add = || {
             let table = tables.of(&model.text().unwrap_or_else(|| location.name()), &run_id.text().unwrap_or_default());
             if table.rows.is_empty() {
@@ -143,11 +156,14 @@ fn parse_run(text: &str) -> Result<Run> {
     let damaged = |error| Error::input(format!("the column `run` is damaged: {error}")).hint("write the scores again");
     let run: serde_json::Value = serde_json::from_str(if text.is_empty() { "{}" } else { text }).map_err(damaged)?;
     if let Some(format) = run["format"].as_u64().filter(|format| *format > FORMAT.into()) {
-        return Err(Error::input(format!("the scores have format {format}, and this version reads up to {FORMAT}")).hint("install a newer rewardsmith"));
+        return Err(Error::input(format!("the scores have format {format}, and this version reads up to {FORMAT}"))
+            .hint("install a newer rewardsmith"));
     }
     let run: Run = serde_json::from_value(run).map_err(damaged)?;
     match run.scale {
-        Some([low, high]) if low >= high => Err(Error::input(format!("the scale runs from {low} to {high}")).hint("write the scores again")),
+        Some([low, high]) if low >= high => {
+            Err(Error::input(format!("the scale runs from {low} to {high}")).hint("write the scores again"))
+        }
         _ => Ok(run),
     }
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 use rewardsmith_core::Result;
 use rewardsmith_models::Budget;
-use rewardsmith_pipeline::{Options, Pipeline, Start, build, init, plan, preview};
+use rewardsmith_pipeline::{Executor, Options, Pipeline, Start, build, init, plan, preview, run_task};
 use serde_json::json;
 
 use crate::output::Output;
@@ -17,6 +17,13 @@ pub enum Command {
     Plan(Plan),
     /// Build a release from a pipeline
     Build(Build),
+    /// Run one scanning or frame task of a build, on any machine that sees its folder
+    Task {
+        /// The job's folder, as `build --executor manual` names it
+        job: PathBuf,
+        /// The task's number, from 0
+        number: usize,
+    },
 }
 
 #[derive(Args)]
@@ -65,6 +72,9 @@ pub struct Build {
     /// Show N instructions with their candidates and votes, and write no release
     #[arg(long, value_name = "N", conflicts_with = "locked")]
     preview: Option<usize>,
+    /// Who scans the sources and reads the frames: local, slurm, or manual (you run each `task`)
+    #[arg(long, default_value = "local")]
+    executor: Executor,
     /// Stop before spending more US dollars than this
     #[arg(long, value_name = "USD")]
     max_usd: Option<f64>,
@@ -85,6 +95,11 @@ impl Command {
                 Output::new(&plan, &plan)
             }
             Self::Build(command) => command.run(terminal),
+            Self::Task { job, number } => {
+                let ran = run_task(&job, number, terminal)?;
+                let text = format!("task {number} {}", if ran { "is done" } else { "was done already" });
+                Output::new(json!({"task": number, "ran": ran}), text)
+            }
         }
     }
 }
@@ -105,7 +120,14 @@ impl Init {
 impl Build {
     fn run(self, terminal: &Terminal) -> Result<Output> {
         let budget = Budget { usd: self.max_usd, calls: self.max_calls };
-        let options = Options { out: self.output, lock: self.lock, locked: self.locked, offline: self.offline, budget };
+        let options = Options {
+            out: self.output,
+            lock: self.lock,
+            locked: self.locked,
+            offline: self.offline,
+            executor: self.executor,
+            budget,
+        };
         let pipeline = Pipeline::load(&self.pipeline, options)?;
         match self.preview {
             Some(count) => preview(pipeline, count, terminal.progress()).and_then(|shown| Output::new(&shown, &shown)),

@@ -1,3 +1,6 @@
+mod coverage;
+mod orders;
+
 use clap::Subcommand;
 use rewardsmith_core::Result;
 
@@ -5,10 +8,18 @@ use crate::output::Output;
 use crate::terminal::Terminal;
 
 #[derive(Subcommand)]
-pub enum Command {}
+pub enum Command {
+    /// Write the valid step orders of instructions
+    Orders(orders::Orders),
+    /// List the step orders, recovery branches and tags that each task has not been recorded with
+    Coverage(coverage::Coverage),
+}
 
 impl Command {
-    pub fn run(self, _terminal: &Terminal) -> Result<Output> {
-        match self {}
+    pub fn run(self, terminal: &Terminal) -> Result<Output> {
+        match self {
+            Self::Orders(command) => command.run(),
+            Self::Coverage(command) => command.run(terminal),
+        }
     }
 }

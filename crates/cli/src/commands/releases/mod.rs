@@ -1,3 +1,5 @@
+mod export;
+
 use std::path::PathBuf;
 
 use clap::Subcommand;
@@ -25,11 +27,14 @@ pub enum Command {
         /// The id of an episode, item, set, wording or reject; a `source_ref`; or a wording's text
         id: String,
     },
+    /// Write a release in another layout: flat, training groups, RoboReward, RoboValue or blind
+    Export(export::Export),
 }
 
 impl Command {
-    pub fn run(self, _terminal: &Terminal) -> Result<Output> {
+    pub fn run(self, terminal: &Terminal) -> Result<Output> {
         match self {
+            Self::Export(command) => command.run(terminal),
             Self::Verify { release, expect } => run_verify(&Release::open(&release)?, expect.as_deref()),
             Self::Diff { old, new } => {
                 let changes = diff(&intact(&old)?, &intact(&new)?)?;

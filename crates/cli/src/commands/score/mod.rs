@@ -24,8 +24,8 @@ impl Command {
     pub fn run(self, terminal: &Terminal) -> Result<Output> {
         match self {
             Self::Score(score) => score.run(terminal),
-Self::Report(report) => report.run(),
-Self::Gate(gate) => gate.run(),
+            Self::Report(report) => report.run(),
+            Self::Gate(gate) => gate.run(),
         }
     }
 }

@@ -51,7 +51,8 @@ struct Measuring {
 
 impl Measuring {
     fn load(self, scores: Vec<PathBuf>, baselines: bool) -> Result<(Loaded, Settings)> {
-        let Self { release, scale, allow_unlike, source, embodiment, task, tag, split, k, best_of, resamples, seed } = self;
+        let Self { release, scale, allow_unlike, source, embodiment, task, tag, split, k, best_of, resamples, seed } =
+            self;
         let filters = Filters { source, embodiment, task, tag, split };
         let loaded = Loaded::read(Inputs { scores, release, scale, allow_unlike, baselines, filters })?;
         Ok((loaded, Settings { resamples, seed, k, best_of, audit: None }))
@@ -81,13 +82,17 @@ pub struct Report {
 
 impl Report {
     pub fn run(self) -> Result<Output> {
-        let is_page = |page: &&PathBuf| page.extension().is_some_and(|end| end.eq_ignore_ascii_case("html") || end.eq_ignore_ascii_case("htm"));
+        let is_page = |page: &&PathBuf| {
+            page.extension().is_some_and(|end| end.eq_ignore_ascii_case("html") || end.eq_ignore_ascii_case("htm"))
+        };
         if let Some(other) = self.output.as_ref().filter(|page| !is_page(page)) {
-            return Err(Error::input(format!("{} is not the name of a page", other.display())).hint("end it in `.html`; `--json` prints the figures"));
+            return Err(Error::input(format!("{} is not the name of a page", other.display()))
+                .hint("end it in `.html`; `--json` prints the figures"));
         }
         let (loaded, settings) = self.measuring.load(self.scores, !self.no_baselines)?;
         let analysis = loaded.analyse(Settings { audit: self.audit, ..settings })?;
-        let (mut json, mut text) = (serde_json::to_value(&analysis).map_err(Error::failed)?, rewardsmith_report::text(&analysis, self.all));
+        let (mut json, mut text) =
+            (serde_json::to_value(&analysis).map_err(Error::failed)?, rewardsmith_report::text(&analysis, self.all));
         if let Some(page) = &self.output {
             rewardsmith_store::write(page, rewardsmith_report::dashboard(&loaded, &analysis)?)?;
             text += &format!("\nThe page is {}", page.display());
@@ -118,13 +123,19 @@ pub struct Gate {
 }
 
 fn limit(text: &str) -> Result<(String, f64), &'static str> {
-    let parts = text.rsplit_once('=').and_then(|(name, value)| Some((name.trim().to_owned(), value.trim().parse().ok()?)));
+    let parts =
+        text.rsplit_once('=').and_then(|(name, value)| Some((name.trim().to_owned(), value.trim().parse().ok()?)));
     parts.ok_or("write a figure and a number, such as `auroc=0.8`")
 }
 
 impl Gate {
     pub fn run(self) -> Result<Output> {
-        let gate = rewardsmith_report::Gate { at_least: self.min, at_most: self.max, coverage: self.min_coverage, has_earlier: self.against.is_some() };
+        let gate = rewardsmith_report::Gate {
+            at_least: self.min,
+            at_most: self.max,
+            coverage: self.min_coverage,
+            has_earlier: self.against.is_some(),
+        };
         let (loaded, settings) = self.measuring.load([self.scores].into_iter().chain(self.against).collect(), false)?;
         let judgement = rewardsmith_report::gate(&loaded, &gate, &settings)?;
         Ok(Output::new(&judgement, &judgement)?.failing(judgement.failure()))

@@ -4,14 +4,14 @@ use clap::Args;
 use rewardsmith_core::progress::Progress;
 use rewardsmith_core::{Error, Result};
 use rewardsmith_models::Usage;
-use rewardsmith_release::Release;
+use rewardsmith_release::{BlindKey, Release};
 use rewardsmith_score::{Answers, Job, Options, Predictions, Scorer, Selection, Summary};
 use rewardsmith_store::Location;
 use serde_json::json;
 
 use super::ScorerFlags;
 use crate::model_flags::ModelFlags;
-use crate::output::Output;
+use crate::output::{Output, refuse_overwrite};
 use crate::terminal::Terminal;
 
 #[derive(Args)]
@@ -55,6 +55,9 @@ pub struct Score {
     /// A text model that matches descriptions of steps to subtasks, for SIA
     #[arg(long, value_name = "M")]
     judge: Option<String>,
+    /// The key of the blind export whose ids the imported predictions have
+    #[arg(long, value_name = "FILE")]
+    blind_key: Option<PathBuf>,
     #[command(flatten)]
     scorer: ScorerFlags,
     #[command(flatten)]
@@ -95,7 +98,7 @@ impl Score {
         if summary.run.scale.is_none() {
             terminal.note("no `--scale` is declared, so crossing, error and calibration will read \"not measured\"");
         }
-        let Some(output) = output else { return plan(&summary, caller.usage()) };
+        let Some(output) = output else { return Output::plan(caller.usage()) };
         resume.as_deref().map_or(Ok(()), rewardsmith_score::forget_replies)?;
         finished(&summary, caller.usage(), &output)
     }
@@ -104,30 +107,15 @@ impl Score {
         let Some(file) = self.model.strip_prefix("import:") else {
             return Ok(Answers::Asked(Box::new(Scorer::open(&self.model, options)?)));
         };
-        let real = |path: &Path| path.canonicalize().ok();
-        if real(Path::new(file)).is_some_and(|file| self.output.as_deref().and_then(real) == Some(file)) {
-            return Err(
-                Error::input(format!("{file} is both the predictions and the output")).hint("give `-o` another name")
-            );
-        }
-        Ok(Answers::Imported(Predictions::read(&Location::parse(file, Path::new(""))?, release, &options)?))
+        refuse_overwrite(&self.output, [file])?;
+        let key = self.blind_key.as_deref().map(BlindKey::read).transpose()?;
+        Ok(Answers::Imported(Predictions::read(
+            &Location::parse(file, Path::new(""))?,
+            release,
+            &options,
+            key.as_ref(),
+        )?))
     }
-}
-
-fn plan(summary: &Summary, usage: &[Usage]) -> Result<Output> {
-    let mut text = format!("{} items for {}\n", summary.items, summary.model);
-    let mut stages = Vec::new();
-    for Usage { stage, model, recorded, still_due, price, .. } in usage {
-        let ([_, calls], [few, many], usd) = (still_due.calls, still_due.input_tokens, still_due.usd(*price));
-        let cost =
-            usd.map_or("give `--price` for the cost".to_owned(), |[low, high]| format!("${low:.2} to ${high:.2}"));
-        text += &format!(
-            "{stage} with {model}: {recorded} recorded, {calls} to ask, {few} to {many} input tokens, {cost}\n"
-        );
-        stages.push(json!({"stage": stage, "model": model, "recorded": recorded, "due": still_due, "usd": usd}));
-    }
-    let calls: u64 = usage.iter().map(|usage| usage.still_due.calls[1]).sum();
-    Output::new(json!({"model": summary.model, "items": summary.items, "calls": calls, "stages": stages}), text)
 }
 
 fn finished(summary: &Summary, usage: &[Usage], output: &Path) -> Result<Output> {

@@ -159,7 +159,7 @@ fn regrets(view: &View, picks: impl Fn(&Asked) -> bool) -> Vec<Sample> {
     episodes.dedup_by_key(|episode| place(episode));
     let pools = episodes.chunk_by(|a, b| place(a).0 == place(b).0).filter_map(|pool| {
         // For each wording, the (score, label) of each answered candidate and the label of each failed one.
-let mut wordings: BTreeMap<u64, (Vec<_>, Vec<_>)> = BTreeMap::new();
+        let mut wordings: BTreeMap<u64, (Vec<_>, Vec<_>)> = BTreeMap::new();
         for asked in pool.iter().flat_map(|episode| view.asked(*episode, Suite::Paraphrase)).filter(&picks) {
             let Some(label) = asked.item.label else { continue };
             let (scored, failed) = wordings.entry(asked.item.wording).or_default();

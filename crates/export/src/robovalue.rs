@@ -1,0 +1,162 @@
+//! RoboValue's layout: a folder for each task, and one in it for each episode.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use bytes::Bytes;
+use rewardsmith_core::rows::{EpisodeRow, Item};
+use rewardsmith_core::{Error, Result, Tally, hash};
+use rewardsmith_media::mp4;
+use serde_json::{Value, json};
+
+use crate::Selection;
+use crate::folder::{Folder, slug};
+use crate::selection::Case;
+
+/// RoboValue numbers its counterfactuals in this order.
+const CHANGES: [&str; 4] = ["object", "action", "placement", "constraint"];
+const METRICS: [(&str, &str); 10] = [
+    ("outcome", "SA"),
+    ("cross_task", "TGA"),
+    ("counterfactual", "TGA"),
+    ("progress", "VOC"),
+    ("cycle", "CYCLE-VOC"),
+    ("memory", "VOC-MEM"),
+    ("failure", "FPL"),
+    ("recovery", "TRR"),
+    ("subtask", "SIA"),
+    ("solution", "CSVC"),
+];
+/// The rate at which suites count an episode that states none.
+const USUAL_FPS: f64 = 5.0;
+
+#[derive(Default)]
+struct Task {
+    instruction: String,
+    metrics: BTreeSet<&'static str>,
+    /// A description is listed as often as one episode repeats it, since an episode may use an id only once.
+    subtasks: Vec<String>,
+    counterfactuals: BTreeMap<usize, String>,
+}
+
+/// Every episode with a known outcome that one of RoboValue's metrics uses.
+pub fn robovalue(selection: Selection, target: &Path) -> Result<Tally> {
+    let (folder, mut tasks) = (Folder::create(target)?, BTreeMap::<String, Task>::new());
+    let tally = selection.each(|case, tally| {
+        let episode = &case.shown.episode;
+        let metrics: Vec<&str> =
+            METRICS.iter().filter(|(suite, _)| case.item(suite).is_some()).map(|pair| pair.1).collect();
+        let success = episode.success.or(episode.label.map(|label| label == 5));
+        let Some(success) = success.filter(|_| !metrics.is_empty()) else {
+            tally.lose(if success.is_none() { "unknown_outcome" } else { "in_no_robovalue_suite" });
+            return Ok(());
+        };
+        // A task there has one instruction.
+        let suffix = hash::id("t", &[case.split, &episode.source, &episode.task, &episode.instruction]);
+        let name = format!("{}{}", slug(&episode.task), &suffix[1..10]);
+        let task = tasks.entry(name.clone()).or_default();
+        task.instruction.clone_from(&episode.instruction);
+        task.metrics.extend(metrics);
+        for (item, expected) in case.rows.iter().filter(|(item, _)| item.suite == "counterfactual") {
+            if let Some(change) = CHANGES.iter().position(|change| *change == expected.role) {
+                task.counterfactuals.entry(change).or_insert_with(|| item.instruction.clone());
+            }
+        }
+        let (home, fps) = (format!("{name}/episodes/{}", episode.id), episode.fps.unwrap_or(USUAL_FPS));
+        folder.write(&format!("{home}/video.mp4"), mp4(&case.held_frames()?, fps)?)?;
+        folder.write_json(&format!("{home}/metadata.json"), &case.metadata(success, fps))?;
+        folder.write_json(&format!("{home}/annotation.json"), &case.annotation(task))?;
+        tally.keep(1);
+        Ok(())
+    })?;
+    let described = |(number, text): (usize, &String)| json!({"id": id(number), "description": text});
+    for (name, task) in &tasks {
+        let metadata = json!({
+            "task_id": name,
+            "instruction": task.instruction,
+            "supports": {"metrics": task.metrics},
+            "subtasks": Value::from_iter(task.subtasks.iter().enumerate().map(described)),
+            "tga": {"counterfactual_instructions": Value::from_iter(task.counterfactuals.iter().map(|(n, text)| described((*n, text))))},
+        });
+        folder.write_json(&format!("{name}/metadata.json"), &metadata)?;
+    }
+    folder.commit().map(|()| tally)
+}
+
+fn id(position: usize) -> String {
+    format!("{:03}", position + 1)
+}
+
+fn span(start: u32, end: u32) -> Value {
+    json!({"start_frame": start, "end_frame_exclusive": end})
+}
+
+impl Task {
+    fn segments(&mut self, episode: &EpisodeRow) -> Vec<Value> {
+        let mut used = Vec::new();
+        let segment = |subtask: &rewardsmith_core::Span| {
+            let known = (0..self.subtasks.len()).find(|at| self.subtasks[*at] == subtask.name && !used.contains(at));
+            let position = known.unwrap_or(self.subtasks.len());
+            self.subtasks.extend(known.is_none().then(|| subtask.name.clone()));
+            used.push(position);
+            json!({"id": id(position), "start_frame": subtask.start, "end_frame_exclusive": subtask.end})
+        };
+        episode.annotations.subtasks.iter().map(segment).collect()
+    }
+}
+
+impl Case<'_> {
+    fn item(&self, suite: &str) -> Option<&Item> {
+        self.rows.iter().map(|(item, _)| item).find(|item| item.suite == suite)
+    }
+
+    /// A release stores only the frames that its items show. Each is held until the next, so that frame numbers stay true.
+    fn held_frames(&self) -> Result<Vec<Bytes>> {
+        let episode = &self.shown.episode;
+        let stored = self.shown.stored(&episode.camera);
+        let held =
+            |index| stored?.range(..=index).next_back().or(stored?.first_key_value()).map(|(_, image)| image.clone());
+        let frames = (0..episode.num_frames).map(held).collect::<Option<_>>();
+        frames.ok_or_else(|| Error::input(format!("the release has no frame of `{}`", episode.id)))
+    }
+
+    fn metadata(&self, success: bool, fps: f64) -> Value {
+        let episode = &self.shown.episode;
+        let mut metadata = json!({
+            "episode_id": episode.id,
+            "world_type": if episode.tags.iter().any(|tag| tag == "sim") { "sim" } else { "real" },
+            "domain": episode.domain,
+            "success": success,
+            "fps": fps,
+            "num_frames": episode.num_frames,
+            "assets": {"videos": {&episode.camera: "video.mp4"}},
+        });
+        if let Some(branch) = &episode.annotations.recovery {
+            metadata["trr"] = json!({"group_id": hash::id("g", &[&branch.group]), "role": branch.role});
+        }
+        if let Some((_, expected)) = self.rows.iter().find(|(item, _)| item.suite == "solution") {
+            metadata["cspc"] = json!({"solution_type": expected.role});
+        }
+        metadata
+    }
+
+    fn annotation(&self, task: &mut Task) -> Value {
+        let episode = &self.shown.episode;
+        let mut annotation = json!({"subtask_segments": task.segments(episode)});
+        for (key, suite) in [("voc", "progress"), ("voc_mem", "memory")] {
+            if let Some(item) = self.item(suite) {
+                let frames = item.anchors.iter().filter_map(|anchor| item.frame_indices.get(*anchor as usize));
+                annotation[key] = frames.map(|frame| json!({"frame_index": frame})).collect();
+            }
+        }
+        if let Some(onset) = episode.annotations.failure_onset {
+            annotation["fpl"] = json!({"failure_span": span(onset, episode.num_frames)});
+        }
+        if let Some(branch) = &episode.annotations.recovery {
+            let stages =
+                branch.stages.iter().map(|stage| (format!("{}_span", stage.name), span(stage.start, stage.end)));
+            annotation["trr"] = stages.collect();
+        }
+        annotation
+    }
+}

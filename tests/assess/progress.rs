@@ -138,6 +138,8 @@ fn the_reference_is_reproduced() {
         assert_eq!(curve.len(), wanted.len());
         curve.iter().zip(wanted).for_each(|(found, wanted)| assert_near(found, wanted.as_f64().unwrap(), 1e-9));
         if let Some(expected) = reference.get("expected_v1_0") {
+            // Version 1.0 has no threshold to set.
+            let flags = flags.split("--success-threshold").next().unwrap();
             assert_matches(&assess(&sandbox, &format!("{flags} --formulas 1.0")).1[0], expected, name);
         }
         processed.push(case(name.as_str().unwrap(), row["progress_processed"].clone()));

@@ -121,7 +121,7 @@ fn a_changed_input_is_not_taken_for_unchanged() {
         let own = lab.table(&built, Table::Instructions).into_iter().filter(|row| row["generator"] == "user");
         own.map(|row| row["text"].clone()).collect::<Vec<_>>()
     };
-    assert_eq!(texts("the red cube goes in the white bowl, friend"), ["the red cube goes in the white bowl, friend"]);
+    assert_eq!(texts("the red cube belongs inside the white bowl"), ["the red cube belongs inside the white bowl"]);
     assert_eq!(texts("put the purple cube in the white bowl"), [""; 0]);
 }
 
@@ -149,7 +149,7 @@ fn copies_in_real_bridge_episodes_never_land_in_two_splits() {
     let lab = Lab::new();
     lab.sandbox
         .run(&format!(
-            "init {} -o p.toml --force --model grammar --validator {}",
+            "init {} -o p.toml --force --demonstrations --model grammar --validator {}",
             bridge.display(),
             lab.mock.model("judge")
         ))

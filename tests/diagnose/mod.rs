@@ -1,1 +1,2 @@
-//! End-to-end tests of diagnose.
+mod properties;
+mod suites;

@@ -1,5 +1,6 @@
 //! Releases: regenerating, versions, verifying and tracing.
 
 mod checks;
+mod export;
 mod locks;
 mod versions;

@@ -1,1 +1,3 @@
-//! End-to-end tests of score.
+mod faults;
+mod reference;
+mod scorers;

@@ -47,6 +47,17 @@ impl Lab {
         lab
     }
 
+    /// Builds the whole sample, which fills every suite, and returns the release's folder.
+    pub fn build_sample(&self) -> &'static str {
+        self.edit(
+            "[paraphrase]",
+            &format!("{}\n{}\n[paraphrase]", Self::source("roboarena"), Self::source("robovalue")),
+        );
+        self.edit("/rlds'", "/rlds'\nfps = 5");
+        self.build();
+        "out/lab/1.0.0-draft"
+    }
+
     /// A `[[source]]` table for a part of the sample.
     pub fn source(name: &str) -> String {
         format!(

@@ -49,6 +49,16 @@ impl Sandbox {
         rewardsmith_store::write(&self.path(name), bytes).unwrap();
     }
 
+    /// Copies a file or a folder in.
+    pub fn copy(&self, from: &Path, name: &str) {
+        match fs_err::read_dir(from) {
+            Ok(entries) => entries
+                .map(Result::unwrap)
+                .for_each(|entry| self.copy(&entry.path(), &format!("{name}/{}", entry.file_name().display()))),
+            Err(_) => self.write(name, fs_err::read(from).unwrap()),
+        }
+    }
+
     pub fn read(&self, name: &str) -> String {
         fs_err::read_to_string(self.path(name)).unwrap()
     }
@@ -56,6 +66,13 @@ impl Sandbox {
     /// The rows of a JSON Lines file.
     pub fn rows(&self, name: &str) -> Vec<Value> {
         self.read(name).lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    pub fn parquet<T: serde::de::DeserializeOwned>(&self, name: &str) -> Vec<T> {
+        rewardsmith_tables::read_rows(&rewardsmith_store::Location::local(self.path(name)))
+            .unwrap()
+            .map(Result::unwrap)
+            .collect()
     }
 
     /// Every file under `folder`, sorted, by its path below it.

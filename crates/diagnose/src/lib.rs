@@ -18,7 +18,7 @@
 mod account;
 mod annotated;
 mod choose;
-mod clips;
+pub mod clips;
 mod config;
 mod coverage;
 mod items;

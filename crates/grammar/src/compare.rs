@@ -51,8 +51,11 @@ pub(crate) fn content(view: View) -> Check {
 
 fn checks(view: View) -> Check {
     let mut sure = content(view)?;
-    if !view.ours.doubts.is_empty() || !view.theirs.doubts.is_empty() {
-        return Ok(view.contraries()? & view.reversed().contraries()?);
+    // "Respectively" pairs things off in a way that a reading does not hold.
+    let is_doubtful =
+        |reading: &Reading| !reading.doubts.is_empty() || reading.tokens.iter().any(|t| t.word == "respectively");
+    if is_doubtful(view.ours) || is_doubtful(view.theirs) {
+        return view.contraries().and(view.reversed().contraries()).map(|_| false);
     }
     let (forward, backward) = (Matching::new(view), Matching::new(view.reversed()));
     for check in [Matching::attributes, Matching::places, Matching::actions] {

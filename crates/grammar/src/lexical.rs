@@ -197,6 +197,10 @@ impl Reading<'_> {
             {
                 Vec::new()
             }
+            // "Put the charger" is no sentence.
+            "put" if verb.lemma == "place" && act.places.is_empty() && act.details.is_empty() => {
+                listed(&["put down", "set down", "lay down", "position"])
+            }
             "put" if goal.is_none_or(|goal| goal.relation.is_support()) || goal_word.ends_with("to") => {
                 listed(&["put", "place", "set"])
             }

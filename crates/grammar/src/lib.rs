@@ -163,6 +163,12 @@ impl Grammar {
         }
     }
 
+    /// Why the grammar cannot vouch for a candidate although it can name no difference.
+    pub fn doubt(&self, original: &str, candidate: &str) -> Option<String> {
+        let Comparison::Unsure(why) = self.compare(original, candidate) else { return None };
+        (!style::only_adds_lead_in(&self.read(original), &self.read(candidate))).then_some(why)
+    }
+
     /// Why the candidate is plainly not of this kind. Kinds other than the grammar's three always pass.
     pub fn wrong_kind(&self, original: &str, candidate: &str, kind: &str) -> Option<String> {
         style::wrong_kind(&self.read(original), &self.read(candidate), kind).map(String::from)

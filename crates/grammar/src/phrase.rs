@@ -245,7 +245,9 @@ impl Chunker<'_> {
 
     /// "The salt and vinegar chips" are one thing.
     fn joins_flavours(&self, mention: &Mention) -> bool {
-        let flavour = |at: usize| at < self.tokens.len() && self.is_a(at, &["food"]);
+        let flavour = |at: usize| {
+            self.tokens.get(at).is_some_and(|t| t.sense.is_unknown() && !t.sense.plural || self.is_a(at, &["food"]))
+        };
         let determined = mention.names.len() == 1 && self.sees_back(2, |t| t.is_any(&[The, A]));
         determined
             && flavour(self.at - 1)
@@ -305,6 +307,7 @@ impl Chunker<'_> {
         let mention = &mut self.mentions[id];
         mention.span.end = self.at;
         if portion && !mention.names.is_empty() {
+            mention.plural |= inner.plural && mention.names.iter().any(|&at| self.tokens[at].word == "pair");
             mention.names.extend(inner.names);
             mention.qualities.extend(inner.qualities);
             mention.sides.extend(inner.sides);

@@ -217,14 +217,16 @@ pub(crate) const FUNCTION_WORDS: &[(Function, &str)] = &[
         "then, afterwards, afterward, after that, after which, after this, subsequently, finally, lastly, last, later, \
          followed by, thereafter, following that, once that is done, once done, when that is done, after doing so, \
          secondly, only then, last of all, with that done, after both are done, once both are done, after that is done, \
-         when both are done, after all that, after all of that, once that's done, when that's done",
+         when both are done, after all that, after all of that, once that's done, when that's done, \
+         once that is all done, when that is all done, once all that is done, when all that is done, once all of that is done, \
+         once these are done, once those are done, once they are done, when these are done, when those are done",
     ),
     (
         Function::First,
         "first, firstly, beforehand, before that, first of all, initially, to begin with, to start with, start by, begin by, before anything else, before doing so, before this, earlier, before doing that, before doing anything else",
     ),
     (Function::After, "after, once, having, as soon as, only after, when, following, only once, only when"),
-    (Function::Before, "before, prior to, ahead of time"),
+    (Function::Before, "before, prior to, ahead of time, by the time"),
     (Function::While, "while, whilst, as, until, till, unless, because, since, meanwhile"),
     (
         Function::Unordered,
@@ -282,10 +284,12 @@ pub(crate) const FUNCTION_WORDS: &[(Function, &str)] = &[
         "please, kindly, now, also, too, as well, simply, directly, exactly, precisely, immediately, already, eventually, ultimately, very, really, \
          properly, successfully, what, how, for, as for, for me, in the end, at the end, by the end, at the finish, when you are done, when you're done, \
          when you finish, when you are finished, when you have finished, when you're finished, once you are done, once you're done, once you finish, \
-         once you are finished, once you have finished, by the time you finish, by the time you are done, by the time you're done, by the time, you are done when, you're done when, you are finished when, you are done once, when done, when finished, upon completion, on completion, is complete when, \
+         once you are finished, once you have finished, by the time you finish, by the time you are done, by the time you're done, how far, how much, you are done when, you're done when, you are finished when, you are done once, when done, when finished, upon completion, on completion, is complete when, \
          is done when, is finished when, is complete once, is done once, not only, regarding, when it comes to, with regard to, namely, about, approximately, \
          likewise, respectively, final, desired, end state, end result, the goal is, your goal is, goal is, goal state, instead, own, thanks, thank you, ok, okay, \
-         possibly, anymore, any more, per, than, total, in total, whole, entire, specifically, and all, success, two things, the following, at last",
+         possibly, anymore, any more, per, than, total, in total, whole, entire, specifically, and all, success, two things, the following, at last, \
+         what you need to do is, what you have to do is, what you should do is, what you must do is, all you need to do is, all you have to do is, \
+         the next thing to do is to, the end result should be that, the desired outcome is that",
     ),
 ];
 

@@ -130,6 +130,18 @@ pub(crate) fn wrong_kind(original: &Reading, candidate: &Reading, kind: &str) ->
     }
 }
 
+/// Whether the candidate is the original word for word, after a lead-in such as "I would like you to".
+pub(crate) fn only_adds_lead_in(original: &Reading, candidate: &Reading) -> bool {
+    let (ours, theirs) = (original.words(), candidate.words());
+    let Some((lead, rest)) = theirs.len().checked_sub(ours.len()).map(|extra| theirs.split_at(extra)) else {
+        return false;
+    };
+    let is_empty = |token: &&Token| {
+        token.is_any(&[Filler, You, Modal]) || token.is_among(&["like", "to", "your", "job", "task", "is"])
+    };
+    lead.iter().all(is_empty) && rest.iter().zip(ours).all(|(a, b)| a.word == b.word)
+}
+
 /// Whether some words are said twice in a row.
 pub(crate) fn stutters(words: &[String]) -> bool {
     (1..=6).any(|size| words.windows(2 * size).any(|window| window[..size] == window[size..] && window[0] != "that"))

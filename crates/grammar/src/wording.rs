@@ -195,13 +195,33 @@ impl Reading<'_> {
     }
 
     pub fn phrase(&self, act: &Act) -> Phrase {
+        const ALWAYS_PLURAL: &[&str] = &[
+            "clothes",
+            "pants",
+            "trousers",
+            "jeans",
+            "shorts",
+            "scissors",
+            "tongs",
+            "pliers",
+            "tweezers",
+            "headphones",
+        ];
+        let is_always_plural =
+            |id: MentionId| self.mentions[id].head().is_some_and(|head| self.tokens[head].is_among(ALWAYS_PLURAL));
         let plural = |&id: &MentionId| {
             let counts = self.mentions[id].counts.first().map(|&at| &self.tokens[at]);
             self.referents(id).len() > 1
-                || self.referents(id).iter().any(|&id| self.mentions[id].plural)
+                || self.referents(id).iter().any(|&id| self.mentions[id].plural || is_always_plural(id))
                     && !counts.is_some_and(|t| t.sense.count == Some(Count::Exactly(1.0)) || t.word == "each")
         };
-        let name = |&id: &MentionId| if act.elided { self.named_again(id) } else { self.named(id) };
+        // In "push and topple a tank" both verbs have the one tank.
+        let is_shared = |id| {
+            self.acts
+                .iter()
+                .any(|other| other.elided && other.span.start < act.span.start && other.objects.contains(&id))
+        };
+        let name = |&id: &MentionId| if act.elided || is_shared(id) { self.named_again(id) } else { self.named(id) };
         let mut object = list(&act.objects.iter().map(name).collect::<Vec<_>>());
         let mut tail: Vec<(usize, String)> =
             act.details.iter().map(|span| (span.start, self.render(span.clone(), &[], true))).collect();

@@ -87,7 +87,7 @@ impl Validator {
     ) -> Result<Vec<Cast>> {
         match self {
             Self::Grammar => Ok(candidates.par_iter().map(|candidate| compare(grammar, candidate)).collect()),
-            Self::Entailment(model) => entail_both_ways(model, caller, stage, candidates),
+            Self::Entailment(model) => entail_both_ways(model, grammar, caller, stage, candidates),
             Self::Judge(model, _) => {
                 let requests =
                     candidates.par_iter().map(|candidate| self.request(&candidate.original, &candidate.text));
@@ -106,15 +106,31 @@ fn compare(grammar: &Grammar, candidate: &Candidate) -> Cast {
     }
 }
 
-/// One direction alone misses dropped steps, and the other added ones.
-fn entail_both_ways(model: &Model, caller: &mut Caller, stage: &str, candidates: &[&Candidate]) -> Result<Vec<Cast>> {
+/// One direction alone misses dropped steps, and the other added ones. These models are often neutral about a goal
+/// stated in place of its action, so where the task graphs are the same, only a contradiction is a veto.
+fn entail_both_ways(
+    model: &Model,
+    grammar: &Grammar,
+    caller: &mut Caller,
+    stage: &str,
+    candidates: &[&Candidate],
+) -> Result<Vec<Cast>> {
     let mut ask = |pairs: Vec<(&str, &str)>, subject: &str, object: &str| -> Result<Vec<Cast>> {
-        let read = |answer: &Entailment| {
+        let read = |answer: &Entailment, (premise, hypothesis): (&str, &str)| {
             let chance = answer.entailment;
-            let verdict = if chance > ENTAILED { Verdict::Accept } else { Verdict::Reject };
+            let verdict = match () {
+                _ if chance > ENTAILED => Verdict::Accept,
+                _ if answer.neutral > answer.contradiction
+                    && grammar.compare(premise, hypothesis) == Comparison::Same =>
+                {
+                    Verdict::Abstain
+                }
+                _ => Verdict::Reject,
+            };
             Cast::new(verdict, format!("the {subject} entails the {object} with probability {chance:.2}"))
         };
-        Ok(entailment(caller, stage, model, &pairs)?.iter().map(|answer| cast(model, answer, read)).collect())
+        let answers = entailment(caller, stage, model, &pairs)?;
+        Ok(answers.iter().zip(pairs).map(|(answer, pair)| cast(model, answer, |answer| read(answer, pair))).collect())
     };
     let mut casts =
         ask(candidates.iter().map(|c| (c.original.as_str(), c.text.as_str())).collect(), "original", "candidate")?;

@@ -63,6 +63,8 @@ impl Workshop {
         match draft.shortfall(kind).div_ceil(if turn.round == 0 { sharing.max(1) } else { 1 }) {
             aim if aim == 0 || !generator.writes(kind) => 0,
             aim if generator.model().is_some_and(|model| model.is_embedded()) => aim,
+            // The last chance, for an instruction whose candidates keep being rejected.
+            aim if generator.model().is_none() && turn.round > 0 && turn.round + 1 == self.rounds => 3 * aim,
             aim => aim + 1 + aim / 5,
         }
     }

@@ -1,15 +1,20 @@
 # `make demo` and `make test` share one optimised build, and install what they need first.
 export PATH := $(PATH):$(HOME)/.cargo/bin
-BINARY = $(or $(CARGO_TARGET_DIR),target)/release/rewardsmith
+TARGET = $(or $(CARGO_TARGET_DIR),target)
+BINARY = $(TARGET)/release/rewardsmith
+TEST = cargo test --release --workspace
+BENCH = --binary $(BINARY) --work $(TARGET)/bench
+# The folder of the peers' benchmark scripts.
+PEERS ?= ../shared/bench
 
-.PHONY: demo test check build setup
+.PHONY: demo test check build install setup schemas demo-lock slurm-test python-test fuzz wheel bench
 
 demo: build
 	$(BINARY) build pipelines/demo.toml -o out --lock out/demo.lock
 	$(BINARY) verify out/demo/0.1.0-draft
 
 test: setup
-	cargo test --release --workspace
+	$(TEST)
 
 check: setup
 	cargo fmt --check
@@ -18,5 +23,44 @@ check: setup
 build: setup
 	cargo build --release --workspace
 
+install: setup
+	cargo install --locked --path crates/cli
+
 setup:
 	@scripts/setup.sh
+
+schemas: setup
+	WRITE_SCHEMAS=1 $(TEST) --test e2e schemas
+
+# After a change to the grammar, a prompt or the sample.
+demo-lock: build
+	$(BINARY) build pipelines/demo.toml -o out
+
+slurm-test: setup
+	$(TEST) --test e2e --no-run
+	scripts/with-slurm.sh $(TEST) --offline --test e2e slurm -- --ignored
+
+# Other tools read a release, other libraries check the statistics, and Chromium drives the pages.
+python-test: build $(TARGET)/tests/python-env
+	REWARDSMITH=$(abspath $(BINARY)) $(TARGET)/tests/python-env/bin/pytest -q tests/python
+
+fuzz: setup
+	command -v cargo-fuzz >/dev/null || cargo install cargo-fuzz --locked
+	for name in $$(cargo fuzz list); do cargo fuzz run --sanitizer none $$name -- -max_total_time=30 || exit 1; done
+
+wheel: setup
+	scripts/wheel/build.sh
+
+bench: build $(TARGET)/bench/env
+	$(TARGET)/bench/env/bin/python bench/commands.py $(BENCH)
+	@test -d $(PEERS) || { echo "The ratios to peers need their scripts: make bench PEERS=FOLDER" >&2; exit 1; }
+	$(TARGET)/bench/env/bin/python bench/sources.py $(BENCH) --peers $(PEERS)
+	cargo build --release --workspace --example stock
+	$(TARGET)/bench/env/bin/python bench/models.py $(BENCH) --peers $(PEERS)
+
+$(TARGET)/bench/env: bench/requirements.txt
+$(TARGET)/tests/python-env: tests/python/requirements.txt
+$(TARGET)/bench/env $(TARGET)/tests/python-env:
+	python3 -m venv $@
+	$@/bin/pip install --quiet --disable-pip-version-check -r $^
+	touch $@

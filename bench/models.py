@@ -5,19 +5,17 @@ The second needs `cargo build --release --example stock`, and downloads the defa
 
 import argparse
 import json
-import os
 import shutil
 import statistics
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import pyarrow.parquet as pq
+
+from measure import Cost, arguments, run
 
 CONCURRENCY = 256
 CHAT = "HuggingFaceTB/SmolLM2-360M-Instruct"
@@ -41,29 +39,6 @@ INSTRUCTIONS = [
     "stack the blue block on the yellow block",
 ]
 OPENINGS = ["Place", "Take", "Get", "Please", "Make sure"]
-
-
-@dataclass
-class Cost:
-    wall: float
-    cpu: float
-    megabytes: float
-    report: dict[str, Any]
-
-
-def run(*command: object, cache: Path | None = None, stdin: str = "") -> Cost:
-    """Runs a command that prints one JSON object."""
-    environment = os.environ | ({"REWARDSMITH_CACHE": str(cache)} if cache else {})
-    started = time.perf_counter()
-    with subprocess.Popen(
-        [str(part) for part in command], env=environment, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as process:
-        assert process.stdin and process.stdout
-        process.stdin.write(stdin)
-        process.stdin.close()
-        report = json.loads(process.stdout.read())
-        usage = os.wait4(process.pid, 0)[2]
-    return Cost(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, report)
 
 
 @contextmanager
@@ -159,10 +134,7 @@ def embedded(args: argparse.Namespace) -> None:
 
 def main() -> None:
     jobs = {"hosted": hosted, "latency": latency, "embedded": embedded}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--binary", type=Path, required=True)
-    parser.add_argument("--peers", type=Path, required=True, help="the folder of peer_llm.py and mock_llm.py")
-    parser.add_argument("--work", type=Path, required=True)
+    parser = arguments(__doc__)
     parser.add_argument("--only", choices=jobs)
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--gguf", action="append", default=[], help="the chat model quantised, as a further peer")

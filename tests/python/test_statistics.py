@@ -1,19 +1,15 @@
-"""Compares `audit agreement` with scikit-learn, statsmodels and krippendorff on random tables.
-
-Usage: check_statistics.py BINARY
-"""
+"""Compares `audit agreement` with scikit-learn, statsmodels and krippendorff on random tables."""
 
 import csv
 import itertools
 import json
 import subprocess
-import sys
 import tempfile
-import warnings
 from pathlib import Path
 
 import krippendorff
 import numpy as np
+import pytest
 from sklearn import metrics
 from statsmodels.stats import inter_rater
 
@@ -68,7 +64,8 @@ def check_people(people, flags, weights):
         same("Krippendorff", people["krippendorff"], krippendorff.alpha(flags.T, level_of_measurement="nominal"))
 
 
-def main(binary):
+@pytest.mark.filterwarnings("ignore")
+def test_the_statistics_match_on_random_tables(binary):
     for seed in range(TABLES):
         random = np.random.default_rng(seed)
         size, raters = random.integers(30, 200), random.integers(2, 6)
@@ -84,9 +81,3 @@ def main(binary):
         for judge, rejected in zip([report["ensemble"], *report["validators"]], [rejects.any(axis=1), *rejects.T], strict=True):
             check_judge(judge, bad, rejected, weights)
         check_people(report["people"], flags, weights)
-    print(f"{TABLES} random tables match scikit-learn, statsmodels and krippendorff to 1e-9")
-
-
-if __name__ == "__main__":
-    warnings.simplefilter("ignore")
-    main(Path(sys.argv[1]).resolve())

@@ -1,0 +1,70 @@
+"""Synthetic inputs of any size."""
+
+import io
+import itertools
+import json
+import random
+import struct
+from pathlib import Path
+
+import crc32c
+import numpy as np
+from PIL import Image
+
+COLOURS = "red green blue yellow purple pink black white brown grey orange silver".split()
+THINGS = "cube ball spoon fork sponge marker carrot lemon brush peg bolt key coin comb sock plum pear lime egg ring".split()
+HOLDERS = "bowl box basket pot drawer sink bucket jar bag crate".split()
+STEPS = 12
+
+
+def instructions(count: int, seed: int) -> list[str]:
+    """Up to 115,200 distinct ones."""
+    parts = list(itertools.product(["", "small ", "large ", "wooden "], COLOURS, THINGS, COLOURS, HOLDERS))
+    picked = random.Random(seed).sample(parts, count)
+    return [f"put the {size}{colour} {thing} in the {other} {holder}" for size, colour, thing, other, holder in picked]
+
+
+def varint(number: int) -> bytes:
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def field(number: int, payload: bytes) -> bytes:
+    return bytes([number << 3 | 2]) + varint(len(payload)) + payload
+
+
+def checked(data: bytes) -> bytes:
+    crc = crc32c.crc32c(data)
+    return data + struct.pack("<I", ((crc >> 15 | crc << 17) + 0xA282EAD8) & 0xFFFFFFFF)
+
+
+def rlds(folder: Path, episodes: int, seed: int) -> None:
+    """Short episodes of 320x192 JPEG frames, each with an instruction of its own. A third of them fail."""
+    rng, pictures = np.random.default_rng(seed), []
+    for _ in range(STEPS):
+        buffer = io.BytesIO()
+        Image.fromarray(rng.integers(0, 255, (6, 10, 3), np.uint8)).resize((320, 192)).save(buffer, "JPEG")
+        pictures.append(buffer.getvalue())
+
+    def record(number: int, text: str) -> bytes:
+        # A comment makes each episode's frames its own.
+        frames = [b"\xff\xd8\xff\xfe\x00\x06" + struct.pack("<I", number) + picture[2:] for picture in pictures]
+        features = {
+            "steps/image": field(1, b"".join(field(1, frame) for frame in frames)),
+            "steps/language_instruction": field(1, field(1, text.encode()) * STEPS),
+            "success": field(3, field(1, varint(int(number % 3 > 0)))),
+        }
+        example = field(1, b"".join(field(1, field(1, key.encode()) + field(2, data)) for key, data in features.items()))
+        return checked(struct.pack("<Q", len(example))) + checked(example)
+
+    folder.mkdir(parents=True)
+    numbered = list(enumerate(instructions(episodes, seed)))
+    shards = [numbered[start : start + 500] for start in range(0, episodes, 500)]
+    for index, shard in enumerate(shards):
+        name = f"short-train.tfrecord-{index:05}-of-{len(shards):05}"
+        (folder / name).write_bytes(b"".join(record(number, text) for number, text in shard))
+    image = {"image": {"shape": {"dimensions": ["192", "320", "3"]}, "dtype": "uint8"}}
+    step = {"featuresDict": {"features": {"image": image, "language_instruction": {"text": {}}}}}
+    schema = {"steps": {"sequence": {"feature": step}}, "success": {"tensor": {"shape": {}, "dtype": "bool"}}}
+    (folder / "features.json").write_text(json.dumps({"featuresDict": {"features": schema}}))
+    splits = [{"name": "train", "shardLengths": [len(shard) for shard in shards]}]
+    (folder / "dataset_info.json").write_text(json.dumps({"name": "short", "splits": splits}))

@@ -5,18 +5,19 @@ use std::process::ExitCode;
 use rewardsmith_core::{Error, ErrorKind, Result};
 use rewardsmith_models::Usage;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::json;
 
 /// What a command has to say: as one JSON object, and as text for people.
 pub struct Output {
-    json: Value,
+    /// Already written out: a tree of values would take twenty times the memory.
+    json: String,
     text: String,
     failure: Option<Error>,
 }
 
 impl Output {
     pub fn new(json: impl Serialize, text: impl ToString) -> Result<Self> {
-        Ok(Self { json: serde_json::to_value(json).map_err(Error::failed)?, text: text.to_string(), failure: None })
+        Ok(Self { json: serde_json::to_string(&json).map_err(Error::failed)?, text: text.to_string(), failure: None })
     }
 
     /// The calls that a planning run found due, by stage and model.
@@ -73,11 +74,12 @@ pub fn printable(text: &str) -> String {
 
 pub fn finish(result: Result<Output>, as_json: bool) -> ExitCode {
     let Output { mut json, text, mut failure } =
-        result.unwrap_or_else(|error| Output { json: json!({}), text: String::new(), failure: Some(error) });
-    if let (Some(error), Some(object)) = (&failure, json.as_object_mut()) {
-        object.extend([("error".to_owned(), json!(error.message)), ("hint".to_owned(), json!(error.hint))]);
+        result.unwrap_or_else(|error| Output { json: "{}".to_owned(), text: String::new(), failure: Some(error) });
+    if let (Some(error), Some(fields)) = (&failure, json.strip_suffix('}')) {
+        let comma = if fields == "{" { "" } else { "," };
+        json = format!("{fields}{comma}\"error\":{},\"hint\":{}}}", json!(error.message), json!(error.hint));
     }
-    let shown = if as_json { json.to_string() } else { printable(text.trim_end()) };
+    let shown = if as_json { json } else { printable(text.trim_end()) };
     if !shown.is_empty()
         && let Err(error) = writeln!(std::io::stdout(), "{shown}")
         && error.kind() != IoKind::BrokenPipe

@@ -166,7 +166,7 @@ impl Grammar {
     /// Why the grammar cannot vouch for a candidate although it can name no difference.
     pub fn doubt(&self, original: &str, candidate: &str) -> Option<String> {
         let Comparison::Unsure(why) = self.compare(original, candidate) else { return None };
-        (!style::only_adds_lead_in(&self.read(original), &self.read(candidate))).then_some(why)
+        (!style::keeps_words(&self.read(original), &self.read(candidate))).then_some(why)
     }
 
     /// Why the candidate is plainly not of this kind. Kinds other than the grammar's three always pass.

@@ -130,16 +130,25 @@ pub(crate) fn wrong_kind(original: &Reading, candidate: &Reading, kind: &str) ->
     }
 }
 
-/// Whether the candidate is the original word for word, after a lead-in such as "I would like you to".
-pub(crate) fn only_adds_lead_in(original: &Reading, candidate: &Reading) -> bool {
-    let (ours, theirs) = (original.words(), candidate.words());
-    let Some((lead, rest)) = theirs.len().checked_sub(ours.len()).map(|extra| theirs.split_at(extra)) else {
-        return false;
-    };
-    let is_empty = |token: &&Token| {
-        token.is_any(&[Filler, You, Modal]) || token.is_among(&["like", "to", "your", "job", "task", "is"])
-    };
-    lead.iter().all(is_empty) && rest.iter().zip(ours).all(|(a, b)| a.word == b.word)
+/// Whether the two texts have the same telling words in the same order, but for the place of their first verb.
+/// It needs no parse: "put X or Y into Z" and "make sure X or Y is placed in Z" pass.
+pub(crate) fn keeps_words(original: &Reading, candidate: &Reading) -> bool {
+    const FRAMING: &[&str] = &["make sure", "ensure", "see to it", "like", "your", "job", "task"];
+    fn telling<'a>(reading: &'a Reading) -> (Option<usize>, Vec<&'a Token>) {
+        let tokens = &reading.tokens;
+        let is_framing = |at: usize| {
+            let before_verb = || tokens.get(at + 1).is_some_and(|next| next.sense.verb.is_some() && !next.sense.is_nominal());
+            tokens[at].is_any(&[The, A, Comma, Stop, Filler, You, Modal, Be, That])
+                || tokens[at].is_among(FRAMING)
+                || tokens[at].word == "to" && before_verb()
+        };
+        let mut words: Vec<&Token> = (0..tokens.len()).filter(|at| !is_framing(*at)).map(|at| &tokens[at]).collect();
+        let verb = words.iter().position(|token| token.sense.verb.is_some_and(|verb| !verb.gerund) && !token.sense.is_nominal());
+        (verb.and_then(|at| words.remove(at).sense.action()), words)
+    }
+    let ((action, ours), (restated, theirs)) = (telling(original), telling(candidate));
+    let agree = |(a, b): (&&Token, &&Token)| same_word(a, b) || a.sense.relation.is_some() && a.sense.relation == b.sense.relation;
+    action == restated && ours.len() == theirs.len() && ours.iter().zip(&theirs).all(agree)
 }
 
 /// Whether some words are said twice in a row.

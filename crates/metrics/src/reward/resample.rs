@@ -303,6 +303,10 @@ impl Resampler {
             open: [end(0)?, end(1)?],
             ..Estimate::default()
         };
+        // Thousands of tasks may have one episode each.
+        if estimate.n < 2 {
+            return Some(Estimate { clusters: estimate.n as usize, ..estimate });
+        }
         let ways = match by {
             By::Group => 0..1,
             By::Wording => 0..self.ways.len(),

@@ -85,7 +85,7 @@ pub(super) fn slices<'a>(loaded: &'a Loaded, analysis: &Analysis) -> Slices<'a> 
 
 /// As short lists, since there are many. Unless `all`, only the parts that a chart draws are kept.
 fn packed(figures: &Figures, all: bool) -> BTreeMap<String, Value> {
-    let short = |value: Option<f64>| value.map(|value| (value * 1e4).round() / 1e4);
+    let short = |value: Option<f64>| value.map(|value| (value * 1e7).round() / 1e7);
     let kept = figures.iter().filter(|(name, _)| all || !name.contains('.') || name.starts_with("crossing_rate."));
     let pack = |&Figure { value, low, high, n, few_clusters, failed, open, .. }: &Figure| {
         let known =

@@ -2,8 +2,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 use rewardsmith_core::{Error, Result};
-use rewardsmith_report::{Filters, Inputs, Loaded, Settings};
+use rewardsmith_report::{Analysis, Filters, Inputs, Loaded, Settings};
 use rewardsmith_score::parse_scale;
+use serde::Serialize;
 
 use crate::output::Output;
 
@@ -80,6 +81,13 @@ pub struct Report {
     measuring: Measuring,
 }
 
+#[derive(Serialize)]
+struct Reported {
+    #[serde(flatten)]
+    analysis: Analysis,
+    page: Option<PathBuf>,
+}
+
 impl Report {
     pub fn run(self) -> Result<Output> {
         let is_page = |page: &&PathBuf| {
@@ -91,14 +99,12 @@ impl Report {
         }
         let (loaded, settings) = self.measuring.load(self.scores, !self.no_baselines)?;
         let analysis = loaded.analyse(Settings { audit: self.audit, ..settings })?;
-        let (mut json, mut text) =
-            (serde_json::to_value(&analysis).map_err(Error::failed)?, rewardsmith_report::text(&analysis, self.all));
+        let mut text = rewardsmith_report::text(&analysis, self.all);
         if let Some(page) = &self.output {
             rewardsmith_store::write(page, rewardsmith_report::dashboard(&loaded, &analysis)?)?;
             text += &format!("\nThe page is {}", page.display());
         }
-        json["page"] = self.output.map(|page| page.display().to_string()).into();
-        Output::new(json, text)
+        Output::new(Reported { analysis, page: self.output }, text)
     }
 }
 

@@ -6,6 +6,7 @@ mod audit;
 mod build;
 mod diagnose;
 mod grammar;
+mod guides;
 mod ingest;
 mod models;
 mod release;

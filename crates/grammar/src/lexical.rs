@@ -272,7 +272,9 @@ impl Reading<'_> {
             Relation::Toward => &["toward", "towards"],
             _ if !said_mark || !place.sides.is_empty() || region => &[],
             // "From the rack in the sink" would say where the rack is.
-            Relation::In | Relation::On if moving && act.is_some_and(|act| act.with_role(Role::Start).next().is_some()) => {
+            Relation::In | Relation::On
+                if moving && act.is_some_and(|act| act.with_role(Role::Start).next().is_some()) =>
+            {
                 if place.relation == Relation::In { &["into"] } else { &["onto"] }
             }
             Relation::On

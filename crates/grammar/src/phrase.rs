@@ -185,7 +185,9 @@ impl Chunker<'_> {
                 self.at += 1;
                 return;
             } else if token.is_any(&[And, Comma, Or]) && described && self.joins_modifiers()
-                || token.is(Or) && headed && (continues || self.sees(1, Token::is_modifier) && self.sees(2, is_descriptive))
+                || token.is(Or)
+                    && headed
+                    && (continues || self.sees(1, Token::is_modifier) && self.sees(2, is_descriptive))
                 || token.word == "and" && headed && self.joins_flavours(mention)
                 || token.is_among(&["colored", "coloured", "shaped", "sized", "facing"]) && self.at > start && continues
             {

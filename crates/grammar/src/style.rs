@@ -137,17 +137,22 @@ pub(crate) fn keeps_words(original: &Reading, candidate: &Reading) -> bool {
     fn telling<'a>(reading: &'a Reading) -> (Option<usize>, Vec<&'a Token>) {
         let tokens = &reading.tokens;
         let is_framing = |at: usize| {
-            let before_verb = || tokens.get(at + 1).is_some_and(|next| next.sense.verb.is_some() && !next.sense.is_nominal());
+            let before_verb =
+                || tokens.get(at + 1).is_some_and(|next| next.sense.verb.is_some() && !next.sense.is_nominal());
             tokens[at].is_any(&[The, A, Comma, Stop, Filler, You, Modal, Be, That])
                 || tokens[at].is_among(FRAMING)
                 || tokens[at].word == "to" && before_verb()
         };
         let mut words: Vec<&Token> = (0..tokens.len()).filter(|at| !is_framing(*at)).map(|at| &tokens[at]).collect();
-        let verb = words.iter().position(|token| token.sense.verb.is_some_and(|verb| !verb.gerund) && !token.sense.is_nominal());
+        let verb = words
+            .iter()
+            .position(|token| token.sense.verb.is_some_and(|verb| !verb.gerund) && !token.sense.is_nominal());
         (verb.and_then(|at| words.remove(at).sense.action()), words)
     }
     let ((action, ours), (restated, theirs)) = (telling(original), telling(candidate));
-    let agree = |(a, b): (&&Token, &&Token)| same_word(a, b) || a.sense.relation.is_some() && a.sense.relation == b.sense.relation;
+    let agree = |(a, b): (&&Token, &&Token)| {
+        same_word(a, b) || a.sense.relation.is_some() && a.sense.relation == b.sense.relation
+    };
     action == restated && ours.len() == theirs.len() && ours.iter().zip(&theirs).all(agree)
 }
 

@@ -34,6 +34,14 @@ validators = ["grammar", "openai:judge@{url}"]
 """
 
 
+WITHOUT_MODELS = """name = "long"
+version = "1.0.0"
+source = [{{ name = "long", path = '{source}' }}]
+paraphrase.generators = []
+validate.validators = ["grammar"]
+"""
+
+
 def release(args: argparse.Namespace, work: Path, scale: int, timed: Timer) -> None:
     source, folder = args.work.resolve() / f"short-{args.seed}-{scale}", work / "out/scale/1.0.0"
     if not source.exists():
@@ -62,6 +70,27 @@ def release(args: argparse.Namespace, work: Path, scale: int, timed: Timer) -> N
     timed("`report`, with the page", "report", work / "random.parquet", "-o", work / "report.html")
 
 
+def pictures(args: argparse.Namespace, work: Path, scale: int, timed: Timer) -> None:
+    def table(name: str, videos: list[str]) -> Path:
+        rows = zip(videos, inputs.instructions(len(videos), args.seed), strict=True)
+        (work / name).write_text("video,instruction,success\n" + "".join(f"{video},{text},1\n" for video, text in rows))
+        return work / name
+
+    inputs.video(work / "large.mp4", 1920, 1080, 240, args.seed)
+    timed(
+        "`ingest`, 4 clips of 1080p", "ingest", table("large.csv", ["large.mp4"] * 4 * scale), "-o", work / "e.parquet"
+    )
+    (work / "stills").mkdir()
+    for number in range(30):
+        inputs.scene(640, 480, args.seed + number).save(work / f"stills/{number}.png")
+    timed("`ingest`, 20 folders of PNG", "ingest", table("png.csv", ["stills"] * 20 * scale), "-o", work / "e.parquet")
+    for number in range(4):
+        inputs.video(work / f"long{number}.mp4", 320, 240, 3600 * scale, args.seed + number)
+    source = table("long.csv", [f"long{number}.mp4" for number in range(4)])
+    (work / "long.toml").write_text(WITHOUT_MODELS.format(source=source.name))
+    timed("`build`, 4 episodes of 2 minutes", "build", work / "long.toml", "-o", work / "out")
+
+
 def texts(args: argparse.Namespace, work: Path, scale: int, timed: Timer) -> None:
     lines = inputs.instructions(10_000 * scale, args.seed)
     (work / "texts.txt").write_text("".join(f"{a} and {b}\n" for a, b in zip(lines, reversed(lines), strict=True)))
@@ -81,7 +110,9 @@ def rollouts(args: argparse.Namespace, work: Path, scale: int, timed: Timer) -> 
     (work / "cases.jsonl").write_text("".join(json.dumps(case) + "\n" for case in cases))
     timed("`assess`, 10,000 curves", "assess", work / "cases.jsonl", "-o", work / "assessed.parquet")
     sessions = ((*draw.sample(range(20), 2), draw.choice(["A", "B", "TIE"])) for _ in curves)
-    (work / "arena.csv").write_text("policy_a,policy_b,preference\n" + "".join("p{},p{},{}\n".format(*s) for s in sessions))
+    (work / "arena.csv").write_text(
+        "policy_a,policy_b,preference\n" + "".join("p{},p{},{}\n".format(*s) for s in sessions)
+    )
     timed("`rank`, 10,000 sessions", "rank", work / "arena.csv")
 
 
@@ -117,7 +148,7 @@ def main() -> None:
     for scale in [1, 10]:
         shutil.rmtree(work, ignore_errors=True)
         work.mkdir(parents=True)
-        for job in [release, texts, rollouts]:
+        for job in [release, pictures, texts, rollouts]:
             job(args, work, scale, timed)
     header("Command", "Wall, s", "At ten times", "Peak MB", "At ten times")
     for name, (small, large) in costs.items():

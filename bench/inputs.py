@@ -7,12 +7,15 @@ import random
 import struct
 from pathlib import Path
 
+import av
 import crc32c
 import numpy as np
 from PIL import Image
 
 COLOURS = "red green blue yellow purple pink black white brown grey orange silver".split()
-THINGS = "cube ball spoon fork sponge marker carrot lemon brush peg bolt key coin comb sock plum pear lime egg ring".split()
+THINGS = (
+    "cube ball spoon fork sponge marker carrot lemon brush peg bolt key coin comb sock plum pear lime egg ring".split()
+)
 HOLDERS = "bowl box basket pot drawer sink bucket jar bag crate".split()
 STEPS = 12
 
@@ -22,6 +25,28 @@ def instructions(count: int, seed: int) -> list[str]:
     parts = list(itertools.product(["", "small ", "large ", "wooden "], COLOURS, THINGS, COLOURS, HOLDERS))
     picked = random.Random(seed).sample(parts, count)
     return [f"put the {size}{colour} {thing} in the {other} {holder}" for size, colour, thing, other, holder in picked]
+
+
+def scene(width: int, height: int, seed: int) -> Image.Image:
+    coarse = np.random.default_rng(seed).integers(0, 255, (height // 24, width // 24, 3), np.uint8)
+    return Image.fromarray(coarse).resize((width, height))
+
+
+def video(path: Path, width: int, height: int, frames: int, seed: int) -> None:
+    """A pan at 30 frames a second. Its first 120 frames repeat, which saves encoding the rest."""
+    pixels, packets = np.asarray(scene(width + 120, height, seed)), []
+    with av.open(path, "w") as output:
+        stream = output.add_stream("libx264", rate=30, width=width, height=height, options={"preset": "veryfast"})
+        for step in range(120):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels[:, step : step + width]), format="rgb24")
+            packets += stream.encode(frame)
+        packets += stream.encode()
+        for number in range(frames):
+            first, later = packets[number % 120], number // 120 * 120
+            packet = av.Packet(bytes(first))
+            packet.stream, packet.time_base, packet.is_keyframe = stream, first.time_base, first.is_keyframe
+            packet.pts, packet.dts, packet.duration = (first.pts or 0) + later, (first.dts or 0) + later, 1
+            output.mux(packet)
 
 
 def varint(number: int) -> bytes:
@@ -39,10 +64,10 @@ def checked(data: bytes) -> bytes:
 
 def rlds(folder: Path, episodes: int, seed: int) -> None:
     """Short episodes of 320x192 JPEG frames, each with an instruction of its own. A third of them fail."""
-    rng, pictures = np.random.default_rng(seed), []
-    for _ in range(STEPS):
+    pictures = []
+    for step in range(STEPS):
         buffer = io.BytesIO()
-        Image.fromarray(rng.integers(0, 255, (6, 10, 3), np.uint8)).resize((320, 192)).save(buffer, "JPEG")
+        scene(320, 192, seed + step).save(buffer, "JPEG")
         pictures.append(buffer.getvalue())
 
     def record(number: int, text: str) -> bytes:
@@ -53,7 +78,9 @@ def rlds(folder: Path, episodes: int, seed: int) -> None:
             "steps/language_instruction": field(1, field(1, text.encode()) * STEPS),
             "success": field(3, field(1, varint(int(number % 3 > 0)))),
         }
-        example = field(1, b"".join(field(1, field(1, key.encode()) + field(2, data)) for key, data in features.items()))
+        example = field(
+            1, b"".join(field(1, field(1, key.encode()) + field(2, data)) for key, data in features.items())
+        )
         return checked(struct.pack("<Q", len(example))) + checked(example)
 
     folder.mkdir(parents=True)

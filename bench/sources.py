@@ -22,7 +22,9 @@ def bytes_read(*command: object) -> int:
 
 
 def rlds(args: argparse.Namespace) -> None:
-    header("RLDS episodes", "Wall, s", "Peak MB", "Faster than `scan`", "Than `tfdata`", "Of the floor", "5% sample reads")
+    header(
+        "RLDS episodes", "Wall, s", "Peak MB", "Faster than `scan`", "Than `tfdata`", "Of the floor", "5% sample reads"
+    )
     for count in [200, 2000]:
         root = args.work / f"rlds-{args.seed}-{count}"
         if not root.exists():

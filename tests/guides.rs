@@ -49,7 +49,7 @@ fn a_researcher_tests_two_models() {
 #[test]
 fn a_maintainer_adds_a_source() {
     let said = follow("docs/walk-maintain.md", &Sandbox::new(), |_| {});
-    assert!(said.contains("source.annotated") && said.contains("major"), "{said}");
+    assert!(said.contains("source.annotated") && said.contains("minor"), "{said}");
 }
 
 #[test]

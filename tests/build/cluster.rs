@@ -66,9 +66,8 @@ fn slurm_gives_the_bytes_of_a_local_build_although_a_task_is_cancelled() {
     let mut command = lab.sandbox.command("build p.toml -o far --executor slurm");
     let build = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let queued = || Run::of(Command::new("squeue").args(["--noheader", "--format=%F"])).stdout;
-    let pause = || std::thread::sleep(std::time::Duration::from_millis(100));
-    let array =
-        (0..300).find_map(|_| queued().lines().next().map(str::to_owned).or_else(|| Some(pause()).and(None))).unwrap();
+    let polls = (0..300).inspect(|_| std::thread::sleep(std::time::Duration::from_millis(100)));
+    let array = polls.filter_map(|_| queued().lines().next().map(str::to_owned)).take(1).collect::<String>();
     Run::of(Command::new("scancel").arg(format!("{array}_1"))).ok();
     let output = build.wait_with_output().unwrap();
     let log = String::from_utf8_lossy(&output.stderr);

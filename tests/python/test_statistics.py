@@ -78,6 +78,8 @@ def test_the_statistics_match_on_random_tables(binary):
         with tempfile.TemporaryDirectory() as folder:
             report = agreement(binary, Path(folder), rejects, flags, weights)
         bad = np.nanmax(flags, axis=1) == 1
-        for judge, rejected in zip([report["ensemble"], *report["validators"]], [rejects.any(axis=1), *rejects.T], strict=True):
+        for judge, rejected in zip(
+            [report["ensemble"], *report["validators"]], [rejects.any(axis=1), *rejects.T], strict=True
+        ):
             check_judge(judge, bad, rejected, weights)
         check_people(report["people"], flags, weights)

@@ -211,7 +211,7 @@ fn flaw(original: &Reading, candidate: &Reading, words: &[String]) -> Option<&'s
         words.iter().take(4).any(|word| ["want", "need", "like", "require", "expect", "ask"].contains(&word.as_str()));
     if matches!(opening[..], ["i" | "we" | "he" | "she" | "they", ..])
         && !wish
-        && !original.tokens.first().is_some_and(|token| token.word == opening[0])
+        && original.tokens.first().is_none_or(|token| token.word != opening[0])
     {
         return Some("it reports what someone does");
     }

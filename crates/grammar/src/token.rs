@@ -191,7 +191,7 @@ fn disambiguate(tokens: &mut [Token], at: usize) {
         "'s" if after(&[It, That, There, Filler]) => function(Be),
         "that"
             if next.is_some_and(|token| token.sense.is_nominal() && token.sense.function.is_none())
-                && !previous.is_some_and(|token| token.sense.thing.is_some()) =>
+                && previous.is_none_or(|token| token.sense.thing.is_none()) =>
         {
             function(The)
         }
@@ -206,7 +206,7 @@ fn disambiguate(tokens: &mut [Token], at: usize) {
         "right"
             if !determined
                 && !modified
-                && !previous.is_some_and(|token| token.sense.relation.is_some())
+                && previous.is_none_or(|token| token.sense.relation.is_none())
                 && next_relation.is_some_and(Relation::is_definite)
                 && next.is_some_and(|token| token.word != "by") =>
         {
@@ -227,7 +227,7 @@ fn disambiguate(tokens: &mut [Token], at: usize) {
             if !determined
                 && !modified
                 && !before(&[Of])
-                && !previous.is_some_and(|token| token.sense.relation.is_some())
+                && previous.is_none_or(|token| token.sense.relation.is_none())
                 && (ends || next_relation.is_some() || opens || next.is_some_and(|token| token.sense.direction)) =>
         {
             Sense { function: Some(Particle), ..sense }

@@ -12,11 +12,30 @@ import crc32c
 import numpy as np
 from PIL import Image
 
-COLOURS = "red green blue yellow purple pink black white brown grey orange silver".split()
-THINGS = (
-    "cube ball spoon fork sponge marker carrot lemon brush peg bolt key coin comb sock plum pear lime egg ring".split()
-)
-HOLDERS = "bowl box basket pot drawer sink bucket jar bag crate".split()
+COLOURS = ["red", "green", "blue", "yellow", "purple", "pink", "black", "white", "brown", "grey", "orange", "silver"]
+THINGS = [
+    "cube",
+    "ball",
+    "spoon",
+    "fork",
+    "sponge",
+    "marker",
+    "carrot",
+    "lemon",
+    "brush",
+    "peg",
+    "bolt",
+    "key",
+    "coin",
+    "comb",
+    "sock",
+    "plum",
+    "pear",
+    "lime",
+    "egg",
+    "ring",
+]
+HOLDERS = ["bowl", "box", "basket", "pot", "drawer", "sink", "bucket", "jar", "bag", "crate"]
 STEPS = 12
 
 
@@ -90,8 +109,8 @@ def rlds(folder: Path, episodes: int, seed: int) -> None:
         name = f"short-train.tfrecord-{index:05}-of-{len(shards):05}"
         (folder / name).write_bytes(b"".join(record(number, text) for number, text in shard))
     image = {"image": {"shape": {"dimensions": ["192", "320", "3"]}, "dtype": "uint8"}}
-    step = {"featuresDict": {"features": {"image": image, "language_instruction": {"text": {}}}}}
-    schema = {"steps": {"sequence": {"feature": step}}, "success": {"tensor": {"shape": {}, "dtype": "bool"}}}
+    features = {"featuresDict": {"features": {"image": image, "language_instruction": {"text": {}}}}}
+    schema = {"steps": {"sequence": {"feature": features}}, "success": {"tensor": {"shape": {}, "dtype": "bool"}}}
     (folder / "features.json").write_text(json.dumps({"featuresDict": {"features": schema}}))
     splits = [{"name": "train", "shardLengths": [len(shard) for shard in shards]}]
     (folder / "dataset_info.json").write_text(json.dumps({"name": "short", "splits": splits}))

@@ -52,6 +52,36 @@ fn orders_are_counted_exactly_sampled_when_many_and_never_guessed() {
 }
 
 #[test]
+fn what_might_be_one_thing_or_a_dependency_is_never_reordered() {
+    for text in [
+        "move salt and vinegar chip bag near tuna can",
+        "put the mac and cheese box on the upper shelf",
+        "put the salt and pepper grinder on the top shelf",
+        "open the centrifuge, insert the tube, close the centrifuge",
+        "load the shirt and the towel into the washer, then press start",
+    ] {
+        assert_eq!(grammar().orders(text, 9, 0).map_or(1, |orders| orders.count), 1, "{text}");
+    }
+}
+
+#[test]
+fn the_grammar_does_not_vouch_for_merged_or_invented_steps() {
+    for (original, candidate) in [
+        (
+            "insert the blue gear onto the right peg, then insert the red gear onto the left peg",
+            "insert the blue gear and red gear onto the right and left pegs",
+        ),
+        (
+            "push the button to turn off the green light",
+            "take the green light and push the button to turn off the green light",
+        ),
+        ("put the cup on the plate and fold the towel", "put the cup on the plate, then fold the towel"),
+    ] {
+        assert_ne!(grammar().compare(original, candidate), Comparison::Same, "{candidate}");
+    }
+}
+
+#[test]
 fn the_reference_orders_are_counted_and_none_is_too_many() {
     let Some(path) = shared("golden/orders.tsv") else { return };
     let (text, grammar) = (fs_err::read_to_string(path).unwrap(), grammar());

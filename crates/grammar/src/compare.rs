@@ -1,6 +1,5 @@
 //! Decides whether a candidate asks for what the original asks for.
 
-use crate::Comparison;
 use crate::content::{Check, View, differ};
 use crate::graph::Tie;
 use crate::inflect::{Form, stem};
@@ -9,7 +8,8 @@ use crate::links::Fit;
 use crate::matching::Matching;
 use crate::reading::{Act, Reading};
 use crate::sense::ActionId;
-use crate::sense::Function::{Particle, Unordered};
+use crate::sense::Function::{Particle, Possessive, Stop, Unordered};
+use crate::{Comparison, Difference};
 
 /// Ways to move a thing that cannot pass for simply putting it there.
 const NOT_PUTTING: &[&str] = &[
@@ -25,7 +25,7 @@ pub(crate) fn compare(original: &Reading, candidate: &Reading) -> Comparison {
         .find(|term| term.sense.opaque && candidate.tokens.iter().all(|token| token.word != term.word))
     {
         let detail = format!("the glossary term `{}` must stay as it is", &original.text[term.bytes.clone()]);
-        return Comparison::Different(crate::Difference { fault: "object", detail });
+        return Comparison::Different(Difference { fault: "object", detail });
     }
     if !original.is_english() || !candidate.is_english() {
         return Comparison::Unsure("too few of the words are known".into());
@@ -51,15 +51,31 @@ pub(crate) fn content(view: View) -> Check {
 
 fn checks(view: View) -> Check {
     let mut sure = content(view)?;
-    // "Respectively" pairs things off in a way that a reading does not hold.
-    let is_doubtful =
-        |reading: &Reading| !reading.doubts.is_empty() || reading.tokens.iter().any(|t| t.word == "respectively");
+    // A reading holds neither the pairs of "respectively" nor the scene of "the box has a pen in it; take it out".
+    let is_doubtful = |reading: &Reading| {
+        let sets_scene = |at: usize| {
+            reading.tokens[at].is_among(&["has", "have"])
+                && reading.tokens.get(at + 1).is_some_and(|next| next.opens_mention())
+                && reading.tokens[at..].iter().rev().skip(1).any(|later| later.is(Stop))
+        };
+        !reading.doubts.is_empty()
+            || (0..reading.tokens.len()).any(|at| reading.tokens[at].word == "respectively" || sets_scene(at))
+    };
     if is_doubtful(view.ours) || is_doubtful(view.theirs) {
         return view.contraries().and(view.reversed().contraries()).map(|_| false);
     }
     let (forward, backward) = (Matching::new(view), Matching::new(view.reversed()));
+    // A possessive takes the place of a relation, and its count can go with either noun.
+    let checked = |check: Check| match check {
+        Err(Difference { fault: "count" | "relation", .. })
+            if view.ours.has(&[Possessive]) != view.theirs.has(&[Possessive]) =>
+        {
+            Ok(false)
+        }
+        check => check,
+    };
     for check in [Matching::attributes, Matching::places, Matching::actions] {
-        sure &= check(&forward)? & check(&backward)?;
+        sure &= checked(check(&forward))? & checked(check(&backward))?;
     }
     let extras = |reading: &Reading| -> Vec<String> {
         reading
@@ -214,6 +230,17 @@ impl Matching<'_> {
                 for objects in objects {
                     sure &= self.action(&Act { objects, ..act.clone() })?;
                 }
+            } else if !self.view.forward && self.view.ours.takes(act) && !self.view.ours.does(act, &["approach"]) {
+                // Taking a thing goes without saying only where the original moves it or uses it as a tool.
+                let theirs = self.view.theirs;
+                let moves =
+                    |b: &Act| b.verb.is_none() || theirs.kind(b).is_some_and(|kind| kind.takes() || kind.transports());
+                let has_tool = |b: &Act| {
+                    let mut tools =
+                        b.with_role(crate::phrase::Role::Tool).flat_map(|place| theirs.entities(&place.marks));
+                    tools.any(|tool| self.view.ours.entities(&act.objects).iter().any(|&own| self.touches(own, tool)))
+                };
+                sure &= theirs.acts.iter().any(|b| self.same_object(act, b) && moves(b) || has_tool(b));
             }
         }
         Ok(sure)
@@ -268,12 +295,21 @@ impl Matching<'_> {
                 || theirs.has(&[crate::sense::Function::Only]);
             let restates = a.stated
                 && (a.verb.is_none() || !view.forward && a.joint.bond == Some(crate::clause::Bond::Purpose))
-                && !rivals.is_empty();
+                && !rivals.is_empty()
+                || a.stated && a.verb.is_none() && !a.negated && !view.forward;
             return if guarded || restates || view.has_wild_card() {
                 Ok(false)
             } else {
                 view.lost(&ours.render(a.span.clone(), &[], false))
             };
+        }
+        // In "make it tight" and "give it two presses" the action is not in the verb.
+        let is_light = |act: &Act| {
+            act.verb.as_ref().is_some_and(|verb| ["make", "give"].contains(&verb.lemma.as_str()))
+                && act.goal().is_none()
+        };
+        if is_light(a) || rivals.iter().any(|b| is_light(b)) {
+            return Ok(false);
         }
         if let Some(b) = rivals.iter().find(|b| !b.negated && !theirs.is_incidental(b) && unmatched(b)) {
             return view.changed("action", &words, &theirs.act_text(b));
@@ -334,7 +370,14 @@ impl Matching<'_> {
             .filter(|(_, a)| !a.aside)
             .filter_map(|(at, a)| Some((at, counterpart(a)?)))
             .collect();
-        let mut sure = true;
+        // Two steps that the original puts in order must not have become one.
+        let is_step = |at: usize| !ours.acts[at].aside && !ours.is_incidental(&ours.acts[at]);
+        let apart = |i: usize, j: usize| {
+            let counterpart = |at| pairs.iter().find(|pair| pair.0 == at).map(|pair| pair.1);
+            counterpart(i).zip(counterpart(j)).is_some_and(|(k, l)| k != l)
+        };
+        let steps = || (0..ours.acts.len()).filter(|&at| is_step(at));
+        let mut sure = steps().all(|i| steps().all(|j| !said[i][j] || apart(i, j)));
         for (&(i, k), &(j, l)) in pairs
             .iter()
             .flat_map(|first| pairs.iter().map(move |second| (first, second)))

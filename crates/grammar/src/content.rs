@@ -75,7 +75,20 @@ impl<'a> View<'a> {
             token.word.contains(' ')
                 && token.word.split(' ').all(|word| self.theirs.tokens.iter().any(|t| stem(&t.word) == stem(word)))
         };
-        self.theirs.tokens.iter().any(|other| same_word(token, other)) || spelled_out()
+        // "The iron" for "the soldering iron", and "a roll" for "roll up".
+        let shortened = |other: &Token| {
+            !self.forward
+                && other.sense.function.is_none()
+                && other.sense.relation.is_none()
+                && other.word.contains(' ')
+                && other.word.split(' ').any(|word| word.len() > 3 && stem(word) == stem(&token.word))
+                && self
+                    .ours
+                    .tokens
+                    .iter()
+                    .any(|own| same_word(own, other) || own.sense.verb.is_some() && std::ptr::eq(own, token))
+        };
+        self.theirs.tokens.iter().any(|other| same_word(token, other) || shortened(other)) || spelled_out()
     }
 
     /// Their tokens that match none of ours.

@@ -153,7 +153,17 @@ impl Reading<'_> {
                         .iter()
                         .any(|&id| self.is_a(id, &["tool", "utensil", "sponge", "textile", "stationery", "key"]))
             });
-            let cautious = held && self.acts_upon(later) || self.guessed;
+            // "Insert the tube" goes into something that another step may open or close.
+            let leaves_place_unsaid = |node: &Node| {
+                node.acts.last().is_some_and(|act| {
+                    self.does(act, &["put", "insert", "load", "pour", "drop", "take", "remove"])
+                        && act.places.is_empty()
+                })
+            };
+            let gives_access = |node: &Node| node.acts.iter().any(|act| self.does(act, &["open", "close"]));
+            let may_fill =
+                [(earlier, later), (later, earlier)].iter().any(|(a, b)| leaves_place_unsaid(a) && gives_access(b));
+            let cautious = held && self.acts_upon(later) || may_fill || self.guessed;
             if told {
                 Tie::Said
             } else {

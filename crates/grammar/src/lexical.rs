@@ -83,7 +83,8 @@ impl Reading<'_> {
         }
         if texts.len() < FEW && self.opens_with_command() {
             let plain = self.render(whole, &fixes, false);
-            for opener in ["please", "go ahead and", "kindly", "now", "simply", "just"] {
+            let openers = ["please", "go ahead and", "kindly", "now", "simply", "just"];
+            for opener in openers.into_iter().filter(|opener| !opener.starts_with("go ") || !plain.starts_with("go ")) {
                 texts.push(format!(
                     "{opener} {}",
                     dice.pick(

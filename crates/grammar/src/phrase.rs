@@ -250,11 +250,10 @@ impl Chunker<'_> {
         let flavour = |at: usize| {
             self.tokens.get(at).is_some_and(|t| t.sense.is_unknown() && !t.sense.plural || self.is_a(at, &["food"]))
         };
-        let determined = mention.names.len() == 1 && self.sees_back(2, |t| t.is_any(&[The, A]));
-        determined
+        mention.names.len() == 1
             && flavour(self.at - 1)
             && flavour(self.at + 1)
-            && self.sees(2, |t| t.sense.thing.is_some() && is_plain(t))
+            && self.sees(2, |t| (t.sense.thing.is_some() || t.sense.is_unknown()) && is_plain(t) && !t.is_adverb())
     }
 
     /// Whether an "and" or a comma here stands between two adjectives of one noun.

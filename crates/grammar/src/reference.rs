@@ -5,7 +5,7 @@ use crate::inflect::stem;
 use crate::lexicon::Kind;
 use crate::phrase::{Mention, MentionId, Role};
 use crate::reading::{Act, Reading};
-use crate::sense::Function::{Be, Light, Modal};
+use crate::sense::Function::{Be, Light, Modal, Posture, Use};
 use crate::sense::{QualityId, Relation, Side};
 
 /// After "put the cup in the box", these act on the box when their object is "it".
@@ -86,6 +86,13 @@ impl Reading<'_> {
         let stands_alone = self.kind(act) == Some(Kind::Go) || self.does(act, &["stop"]);
         if pronoun.is_none() && (!act.objects.is_empty() || stands_alone) {
             return;
+        }
+        // In "press start" the object is there, and is a word that we took for grammar.
+        let follower = act.verb.as_ref().and_then(|verb| self.tokens.get(verb.token + 1));
+        if let Some(word) =
+            follower.filter(|word| pronoun.is_none() && !act.stated && word.is_any(&[Light, Use, Posture]))
+        {
+            self.doubts.push(format!("`{}` is not understood here", word.word));
         }
         let plural = pronoun.is_some_and(|id| self.mentions[id].plural);
         let mut meant = self.antecedent(at, plural);

@@ -272,7 +272,7 @@ pub(crate) const FUNCTION_WORDS: &[(Function, &str)] = &[
     (Function::Without, "without, with no"),
     (
         Function::Except,
-        "instead of, rather than, except, except for, other than, excluding, but not, aside from, all but, skip, ignore, ignoring, skipping",
+        "instead of, rather than, except, except for, other than, excluding, but not, aside from, apart from, save for, with the exception of, all but, skip, ignore, ignoring, skipping",
     ),
     (Function::Only, "only, just, solely, exclusively, alone, nothing but, nothing else, and no other, and no others"),
     (

@@ -271,7 +271,7 @@ impl Reading<'_> {
                 place.role == Role::Goal
                     && place.marks.len() == 1
                     && rest.tail.is_empty()
-                    && self.does(act, &["put", "move", "stack", "drop", "hang"])
+                    && self.does(act, &["put", "stack", "drop", "hang"])
             }) {
                 texts.extend([
                     format!("{spot} is where you should {command}"),

@@ -169,6 +169,13 @@ impl Cutter<'_, '_> {
                 self.text.doubts.push(format!("the clause after `{}` is not understood", token.word));
                 self.cut(start).bond = Some(Bond::If);
             }
+            Not if token.word == "no"
+                && self.open.verb.is_some()
+                && !self.open.nouns.is_empty()
+                && self.open.places.is_empty() =>
+            {
+                self.text.doubts.push("`no` is not understood here".into())
+            }
             Not if self.open.verb.as_ref().is_some_and(|verb| verb.mood == Mood::Base)
                 || self.open.is_empty()
                     && !self.open.wanted

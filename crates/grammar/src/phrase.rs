@@ -250,10 +250,15 @@ impl Chunker<'_> {
         let flavour = |at: usize| {
             self.tokens.get(at).is_some_and(|t| t.sense.is_unknown() && !t.sense.plural || self.is_a(at, &["food"]))
         };
+        let noun = |t: &Token| (t.sense.thing.is_some() || t.sense.is_unknown()) && is_plain(t) && !t.is_adverb();
+        // A name that the lexicon knows, such as "pepper grinder", is one token.
+        let compound = |t: &Token| {
+            let first = t.word.split_once(' ').and_then(|(first, _)| self.lexicon.sense(first).thing);
+            first.is_some_and(|thing| self.lexicon.is_any(thing, &["food"]))
+        };
         mention.names.len() == 1
             && flavour(self.at - 1)
-            && flavour(self.at + 1)
-            && self.sees(2, |t| (t.sense.thing.is_some() || t.sense.is_unknown()) && is_plain(t) && !t.is_adverb())
+            && (flavour(self.at + 1) && self.sees(2, noun) || self.sees(1, compound))
     }
 
     /// Whether an "and" or a comma here stands between two adjectives of one noun.

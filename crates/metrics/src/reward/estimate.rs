@@ -106,6 +106,8 @@ impl Estimate {
         let share = ((value - bottom) / width).clamp(0.0, 1.0);
         let trials = match share * (1.0 - share) {
             spread if spread < 1e-9 => self.freedom + 1.0,
+            // A few clusters can agree by chance.
+            _ if error == 0.0 && self.clusters < FEW_CLUSTERS => self.freedom + 1.0,
             _ if error == 0.0 => return Some((value, value)),
             spread => spread * (width * Z / (error * t)).powi(2),
         };
@@ -125,5 +127,20 @@ impl Estimate {
             failed: self.failed,
             open: Some(self.open).filter(|open| self.failed > 0 && open.iter().all(|end| end.is_finite())),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_clusters_that_agree_are_no_certainty() {
+        let alike = |clusters: usize| {
+            let (freedom, draws) = (clusters as f64 - 1.0, vec![vec![0.5; 100]]);
+            Estimate { value: Some(0.5), clusters, freedom, draws, ..Estimate::default() }.interval([0.0, 1.0]).unwrap()
+        };
+        assert!(alike(2).0 < 0.1 && alike(2).1 > 0.9);
+        assert_eq!(alike(50), (0.5, 0.5));
     }
 }

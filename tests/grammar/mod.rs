@@ -57,6 +57,7 @@ fn what_might_be_one_thing_or_a_dependency_is_never_reordered() {
         "move salt and vinegar chip bag near tuna can",
         "put the mac and cheese box on the upper shelf",
         "put the salt and pepper grinder on the top shelf",
+        "put the nut and bolt organiser on the cart",
         "open the centrifuge, insert the tube, close the centrifuge",
         "load the shirt and the towel into the washer, then press start",
     ] {

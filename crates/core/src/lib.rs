@@ -12,10 +12,12 @@ pub mod rows;
 pub mod rule;
 pub mod sampled;
 pub mod scores;
+mod suite;
 mod tally;
 pub mod text;
 
 pub use annotations::{Annotations, Counterfactual, Recovery, RecoveryRole, Span};
 pub use episode::{Episode, Label, LabelOrigin, Preference, evenly_spaced};
 pub use error::{Context, Error, ErrorKind, Result, suggest};
+pub use suite::Suite;
 pub use tally::Tally;

@@ -66,7 +66,7 @@ impl<'a> Draft<'a> {
             episode_id: episode.id.clone(),
             instruction: self.instruction.to_owned(),
             kind: self.kind.to_owned(),
-            op: suite.op(),
+            op: crate::suite::op(suite),
             cameras: vec![episode.camera.clone()],
             frame_indices: frames,
             anchors,

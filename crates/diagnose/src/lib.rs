@@ -34,7 +34,7 @@ pub use config::{References, Size, SubtaskSource, SuiteConfig};
 pub use coverage::{Coverage, coverage};
 pub use negatives::Negative;
 pub use plan::{Inputs, Suites};
+pub use rewardsmith_core::Suite;
 pub use subtasks::GripperFn;
-pub use suite::Suite;
 pub use summary::{SuiteSummary, Summary};
 pub use vision::{FramesFn, PROMPTS, Vision};

@@ -33,7 +33,14 @@ impl Summary {
             episodes: 0,
             items: 0,
             limit: Some(config.limit(suite)).filter(|limit| *limit < usize::MAX).map(|limit| limit as u64),
-            missing: Some(if suite.needs_success() && !has_success { NO_SUCCESS } else { suite.needs() }.to_owned()),
+            missing: Some(
+                if crate::suite::needs_success(suite) && !has_success {
+                    NO_SUCCESS
+                } else {
+                    crate::suite::needs(suite)
+                }
+                .to_owned(),
+            ),
         };
         Self { suites: Suite::ALL.into_iter().filter(|suite| config.limit(*suite) > 0).map(empty).collect() }
     }

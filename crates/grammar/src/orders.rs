@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use crate::dice::Dice;
 use crate::graph::{Graph, Tie};
+use crate::phrase::Mention;
 use crate::reading::Reading;
 use crate::{Order, Orders};
 
@@ -67,6 +68,9 @@ pub(crate) fn orders(reading: &Reading, written: &str, limit: usize, dice: &mut 
     if count > 1 && !wordable {
         return Err("its steps cannot be worded apart from each other".into());
     }
+    if count > 1 && may_share_a_noun(reading) {
+        return Err("words joined by \"and\" may name one thing or two".into());
+    }
     let steps: Vec<String> = graph.nodes.iter().map(|node| reading.step_text(node)).collect();
     let mut valid = vec![Order { steps: (0..size).collect(), text: written.to_owned() }];
     for rank in dice.distinct(count - 1, limit.saturating_sub(1)) {
@@ -78,6 +82,22 @@ pub(crate) fn orders(reading: &Reading, written: &str, limit: usize, dice: &mut 
     dice.shuffle(&mut broken);
     broken.truncate(limit);
     Ok(Orders { steps, count, valid, broken })
+}
+
+/// "The nut and bolt organiser" may be one thing. "The nut and the bolt organiser" and "the nut and bolt" are two.
+fn may_share_a_noun(reading: &Reading) -> bool {
+    let tokens = &reading.tokens;
+    reading.mentions.iter().any(|second| {
+        let start = second.core.start;
+        let is_bare = second.names.first() == Some(&start);
+        let follows = |first: &Mention| {
+            first.core.end + 1 == start
+                && !first.plural
+                && first.names.len() == 1
+                && tokens[first.core.end].word == "and"
+        };
+        is_bare && (second.names.len() > 1 || tokens[start].word.contains(' ')) && reading.mentions.iter().any(follows)
+    })
 }
 
 /// Joins steps with "and", and with "then" only where everything before must precede everything after.

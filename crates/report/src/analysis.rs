@@ -283,11 +283,11 @@ impl Loaded {
     fn not_measured(&self, entrant: &Entrant, figures: &Figures) -> BTreeMap<&'static str, String> {
         let [present, scored] = self.suites(entrant);
         let reason = |metric: &Metric| match metric.suite {
-            Suite::Other => "some of its parts are not measured".to_owned(),
-            suite if present & suite.bit() == 0 => format!("no `{}` items", suite.name()),
-            suite if scored & suite.bit() == 0 => format!("`{}` was not scored", suite.name()),
+            None => "some of its parts are not measured".to_owned(),
+            Some(suite) if present & suite.bit() == 0 => format!("no `{}` items", suite.name()),
+            Some(suite) if scored & suite.bit() == 0 => format!("`{}` was not scored", suite.name()),
             _ if metric.needs_scale && entrant.run.scale.is_none() => "no `--scale` is declared".to_owned(),
-            Suite::Subtask => "needs `score --judge`".to_owned(),
+            Some(Suite::Subtask) => "needs `score --judge`".to_owned(),
             _ if metric.name == "repeat_noise" => "needs `score --repeats`".to_owned(),
             _ => "too few labels, wordings or episodes".to_owned(),
         };

@@ -6,66 +6,9 @@ use std::ops::Range;
 use rewardsmith_core::{LabelOrigin, Span};
 
 use super::Scale;
+pub use rewardsmith_core::Suite;
 
 pub const DOMAINS: [&str; 3] = ["id", "emb", "env"];
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Suite {
-    #[default]
-    Paraphrase,
-    Order,
-    Progress,
-    Cycle,
-    Rewind,
-    Stall,
-    SyntheticRecovery,
-    Truncated,
-    Relabel,
-    CrossTask,
-    Counterfactual,
-    Outcome,
-    Failure,
-    Recovery,
-    Memory,
-    Subtask,
-    Solution,
-    /// The one-shot examples, and any suite that no metric reads.
-    Other,
-}
-
-impl Suite {
-    const ALL: [(Self, &str); 17] = [
-        (Self::Paraphrase, "paraphrase"),
-        (Self::Order, "order"),
-        (Self::Progress, "progress"),
-        (Self::Cycle, "cycle"),
-        (Self::Rewind, "rewind"),
-        (Self::Stall, "stall"),
-        (Self::SyntheticRecovery, "synthetic_recovery"),
-        (Self::Truncated, "truncated"),
-        (Self::Relabel, "relabel"),
-        (Self::CrossTask, "cross_task"),
-        (Self::Counterfactual, "counterfactual"),
-        (Self::Outcome, "outcome"),
-        (Self::Failure, "failure"),
-        (Self::Recovery, "recovery"),
-        (Self::Memory, "memory"),
-        (Self::Subtask, "subtask"),
-        (Self::Solution, "solution"),
-    ];
-
-    pub fn named(name: &str) -> Self {
-        Self::ALL.into_iter().find(|(_, known)| *known == name).map_or(Self::Other, |(suite, _)| suite)
-    }
-
-    pub fn name(self) -> &'static str {
-        Self::ALL.get(self as usize).map_or("other", |(_, name)| name)
-    }
-
-    pub fn bit(self) -> u32 {
-        1 << self as u32
-    }
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Bench {

@@ -20,9 +20,9 @@ pub struct Metric {
     pub better: Better,
     /// The values that it can take.
     pub range: [f64; 2],
-    /// The suite without which it is not measured.
+    /// The suite without which it is not measured; none if it is made of other metrics.
     #[serde(skip)]
-    pub suite: Suite,
+    pub suite: Option<Suite>,
     #[serde(skip)]
     pub needs_scale: bool,
 }
@@ -58,7 +58,11 @@ const fn metric(
     range: [f64; 2],
     suite: Suite,
 ) -> Metric {
-    Metric { name, title, family, better, range, suite, needs_scale: false }
+    Metric { name, title, family, better, range, suite: Some(suite), needs_scale: false }
+}
+
+const fn composite(name: &'static str, title: &'static str) -> Metric {
+    Metric { name, title, family: VALUE, better: Better::Higher, range: POINTS, suite: None, needs_scale: false }
 }
 
 use Better::{Higher, Lower, Neither};
@@ -90,11 +94,11 @@ pub static METRICS: &[Metric] = &[
     metric(REWARD, "calibration_error", "Calibration error", Lower, SHARE, Paraphrase).scaled(),
     metric(REWARD, "mae", "MAE, pooled", Lower, GRADES, Paraphrase).scaled(),
     metric(REWARD, "source_mae", "MAE, mean over sources", Lower, GRADES, Paraphrase).scaled(),
-    metric(VALUE, "overall", "Overall", Higher, POINTS, Other),
-    metric(VALUE, "understanding", "Understanding", Higher, POINTS, Other),
-    metric(VALUE, "tracking", "Tracking", Higher, POINTS, Other),
-    metric(VALUE, "diagnosis", "Diagnosis", Higher, POINTS, Other),
-    metric(VALUE, "consistency", "Consistency", Higher, POINTS, Other),
+    composite("overall", "Overall"),
+    composite("understanding", "Understanding"),
+    composite("tracking", "Tracking"),
+    composite("diagnosis", "Diagnosis"),
+    composite("consistency", "Consistency"),
     metric(VALUE, "sa", "SA: success above failure", Higher, SHARE, Outcome),
     metric(VALUE, "tga_ct", "TGA-CT: beats other tasks", Higher, SHARE, CrossTask),
     metric(VALUE, "tga_cf", "TGA-CF: beats counterfactuals", Higher, SHARE, Counterfactual),

@@ -114,8 +114,9 @@ impl Entrant {
         let (items, stated) = (&known.bench.items, |choice: &str| self.run.protocol.get(choice));
         let present =
             items.iter().zip(&self.statuses).filter(|(_, status)| is_asked(status)).map(|(item, _)| item.suite);
-        let suites =
-            present.chain(self.run.suites.iter().map(|name| Suite::named(name))).filter(|suite| *suite != Suite::Other);
+        let suites = present
+            .chain(self.run.suites.iter().filter_map(|name| Suite::named(name)))
+            .filter(|suite| *suite != Suite::Reference);
         let suites = suites.fold(0, |suites, suite| suites | suite.bit());
         for (number, episode) in (0..).zip(&known.bench.episodes) {
             let in_split = stated("splits")

@@ -114,7 +114,8 @@ fn read_questions(release: &Release) -> Result<Questions> {
             all.items.push(Item {
                 key: key(id.value(row)),
                 wording: key(instruction.value(row)),
-                suite: Suite::named(suite.value(row)),
+                // No metric reads a suite that this version does not know.
+                suite: Suite::named(suite.value(row)).unwrap_or(Suite::Reference),
                 kind: all.kinds.number(kind.value(row)),
                 synthetic,
                 ..Item::default()

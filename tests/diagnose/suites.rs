@@ -69,6 +69,22 @@ fn a_reference_episode_is_in_no_other_suite() {
 }
 
 #[test]
+fn the_only_memory_episode_is_not_given_up_as_the_reference() {
+    let sandbox = Sandbox::new();
+    sandbox.copy(&repository("tests/ingest/fixtures/videos"), "v");
+    let pipeline = "name = 'm'\nversion = '0.1.0-draft'\nsource = [{ name = 's', path = 't.csv' }]\n";
+    sandbox.write("p.toml", format!("{pipeline}paraphrase.generators = []\nvalidate.validators = ['grammar']\n"));
+    for (first, second) in [("1; 3", ""), ("", "1; 3")] {
+        let rows = format!("v/av1.mp4,open the box,yes,{first}\nv/hevc.mp4,open the box,yes,{second}\n");
+        sandbox.write("t.csv", format!("video,instruction,success,memory_frames\n{rows}"));
+        let built = sandbox.json("build p.toml -o out");
+        let items = |name: &str| built["suites"].as_array().unwrap().iter().find(|s| s["suite"] == name).unwrap();
+        assert!(items("memory")["items"] == 1 && items("reference")["items"] == 1, "{built}");
+        fs_err::remove_dir_all(sandbox.path("out")).unwrap();
+    }
+}
+
+#[test]
 fn the_coverage_sheet_names_what_is_not_recorded() {
     let sandbox = Sandbox::new();
     let sheet = |part: &str| {

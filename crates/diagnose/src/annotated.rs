@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use rewardsmith_core::{Episode, LabelOrigin, text};
 
 use crate::References;
-use crate::choose::{is_smooth, task_of};
+use crate::choose::{is_memory_task, is_smooth, task_of};
 
 type Task<'a> = (&'a str, &'a str, &'a str);
 
@@ -55,7 +55,7 @@ fn is_annotated(episode: &Episode) -> bool {
 }
 
 /// One in-distribution standard episode of each task that can spare one. Its whole group leaves the other suites with
-/// it, so the smallest group is taken.
+/// it, so the smallest group is taken, and one that a suite has few of only when there is no other.
 pub fn references<'a>(
     ranked: &[&'a Episode],
     which: References,
@@ -74,7 +74,8 @@ pub fn references<'a>(
     let fit = ranked.iter().copied().filter(|e| wanted.contains(&task_of(e)) && e.domain == "id" && is_standard(e));
     let spare = |task: Vec<&'a Episode>| {
         let stays_in_task = |e: &&Episode| groups[e.group.as_str()].iter().all(|other| other.task == e.task);
-        let chosen = task.iter().copied().filter(stays_in_task).min_by_key(|e| groups[e.group.as_str()].len())?;
+        let cost = |e: &&Episode| (is_memory_task(e) || e.annotations.alternative, groups[e.group.as_str()].len());
+        let chosen = task.iter().copied().filter(stays_in_task).min_by_key(cost)?;
         task.iter().any(|other| other.group != chosen.group).then_some(chosen)
     };
     by_task(fit).into_values().filter_map(spare).collect()

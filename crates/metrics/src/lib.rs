@@ -10,5 +10,5 @@ mod stats;
 
 pub use bootstrap::{FEW_CLUSTERS, RESAMPLES, cluster_bootstrap, percentile_interval};
 pub use random::Random;
-pub use rate::{Rate, wilson};
+pub use rate::{Rate, Z95, wilson};
 pub use stats::{auroc, deviation, mean, median, pearson, quantile, ranks, spearman};

@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
-use rewardsmith_metrics::Rate;
-use rewardsmith_metrics::rollout::{Contest, Strengths, Z95, rating};
+use rewardsmith_metrics::rollout::{Contest, Strengths, rating};
+use rewardsmith_metrics::{Rate, Z95};
 use rewardsmith_report::Table;
 use serde::{Deserialize, Serialize};
 
@@ -73,7 +73,7 @@ impl Standings {
     pub fn new(results: &Results, contest: &Contest, basis: Basis) -> Self {
         let names = |members: &[usize]| members.iter().map(|policy| results.policies[*policy].clone()).collect();
         let mut records = vec![[0; 3]; contest.policies];
-        for met in contest.totals().into_iter().flat_map(|met| [met, met.turned()]) {
+        for met in contest.both_ways() {
             let [wins, losses, ties] = records[met.a];
             records[met.a] = [wins + met.wins, losses + met.losses, ties + met.ties];
         }

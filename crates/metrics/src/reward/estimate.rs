@@ -3,9 +3,7 @@
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use crate::{FEW_CLUSTERS, wilson};
-
-const Z: f64 = 1.959_963_984_540_054;
+use crate::{FEW_CLUSTERS, Z95, wilson};
 
 /// A value together with its resamples, so that sums and differences of estimates have intervals too.
 #[derive(Clone, Debug, Default)]
@@ -109,7 +107,7 @@ impl Estimate {
             // A few clusters can agree by chance.
             _ if error == 0.0 && self.clusters < FEW_CLUSTERS => self.freedom + 1.0,
             _ if error == 0.0 => return Some((value, value)),
-            spread => spread * (width * Z / (error * t)).powi(2),
+            spread => spread * (width * Z95 / (error * t)).powi(2),
         };
         let (low, high) = wilson(share, trials);
         Some(((bottom + low * width).min(value), (bottom + high * width).max(value)))

@@ -41,6 +41,11 @@ impl Contest {
         totals.into_values().collect()
     }
 
+    /// Each of the [totals](Self::totals), as each of its two policies sees it.
+    pub fn both_ways(&self) -> impl Iterator<Item = Meeting> {
+        self.totals().into_iter().flat_map(|met| [met, met.turned()])
+    }
+
     /// The sets in which each policy reaches every other by a chain of wins and ties. Only within one is a
     /// difference in strength finite. A set comes before every set that it beat.
     pub fn tiers(&self) -> Vec<Vec<usize>> {
@@ -55,7 +60,7 @@ impl Contest {
     fn sets(&self, leads: impl Fn(&Meeting) -> bool) -> Vec<Vec<usize>> {
         let all = 0..self.policies;
         let mut reach: Vec<Vec<bool>> = all.clone().map(|a| all.clone().map(|b| a == b).collect()).collect();
-        for met in self.totals().into_iter().flat_map(|met| [met, met.turned()]).filter(leads) {
+        for met in self.both_ways().filter(leads) {
             reach[met.a][met.b] = true;
         }
         for via in all.clone() {
@@ -81,7 +86,7 @@ impl Contest {
     /// Whether some cycle of results holds more wins than ties. If none does, the strengths and the tie parameter
     /// can grow together for ever, as when one policy has only wins and ties against the other.
     pub(super) fn has_upset(&self) -> bool {
-        let results: Vec<Meeting> = self.totals().into_iter().flat_map(|met| [met, met.turned()]).collect();
+        let results: Vec<Meeting> = self.both_ways().collect();
         // Bellman-Ford: a win puts the loser a level lower, and a tie keeps two policies within one level.
         let mut levels = vec![0i64; self.policies];
         (0..=self.policies).all(|_| {

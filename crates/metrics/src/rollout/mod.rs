@@ -17,4 +17,4 @@ pub use motion::{Motion, grasp_threshold, regrasps};
 pub use preprocess::{Preprocess, Scale};
 pub use progress::{Averages, Formulas, Progress, Setback, SuccessRule};
 pub use quality::{Sample, Weights};
-pub use versus::{Test, Z95};
+pub use versus::Test;

@@ -5,8 +5,8 @@ use statrs::distribution::{Binomial, DiscreteCDF};
 use statrs::function::{erf::erfc, factorial::ln_binomial};
 
 use super::Strengths;
+use crate::Z95;
 
-pub const Z95: f64 = 1.959_963_984_540_054;
 /// For a power of 80%.
 const Z80: f64 = 0.841_621_233_572_914_3;
 /// The gap in win or success rate that is planned for when none was seen.
